@@ -1,0 +1,54 @@
+add_library(ferry_internal INTERFACE)
+target_include_directories(ferry_internal INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(ferry_internal INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
+# Without traps to preserve, the compiler can vectorise the conversions.
+target_compile_options(ferry_internal INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-Wconversion;-fno-trapping-math>")
+
+# Everything but the GPU's back end, which the tests replace.
+file(GLOB core_sources CONFIGURE_DEPENDS view/*.c plan/*.c cpu/*.c ops/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/cpu/(no_)?fft.c$")
+add_library(ferry_core OBJECT ${core_sources})
+target_link_libraries(ferry_core PUBLIC ferry_internal)
+
+if(FERRY_FFTW)
+    find_path(FFTW_INCLUDE_DIR fftw3.h)
+    find_library(FFTW_DOUBLE fftw3)
+    find_library(FFTW_SINGLE fftw3f)
+    if(NOT (FFTW_INCLUDE_DIR AND FFTW_DOUBLE AND FFTW_SINGLE))
+        message(FATAL_ERROR "FFTW was not found. Install it (libfftw3-dev on Debian and Ubuntu), "
+                            "or build without FFTs on the CPU: -DFERRY_FFTW=OFF")
+    endif()
+    target_sources(ferry_core PRIVATE cpu/fft.c)
+    target_include_directories(ferry_core SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
+    target_link_libraries(ferry_core PUBLIC ${FFTW_DOUBLE} ${FFTW_SINGLE})
+else()
+    target_sources(ferry_core PRIVATE cpu/no_fft.c)
+endif()
+
+if(FERRY_AVX2 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_library(ferry_avx2 STATIC cpu/kernels.c)
+    target_link_libraries(ferry_avx2 PRIVATE ferry_internal)
+    target_compile_options(ferry_avx2 PRIVATE -mavx2)
+    target_compile_definitions(ferry_avx2 PRIVATE FY_FOR_AVX2)
+    target_compile_definitions(ferry_core PRIVATE FY_HAS_AVX2_KERNELS)
+    target_link_libraries(ferry_core PUBLIC ferry_avx2)
+endif()
+
+add_library(ferry SHARED)
+add_library(ferry::ferry ALIAS ferry)
+target_link_libraries(ferry PRIVATE ferry_core)
+target_include_directories(ferry INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(ferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# The pool's threads outlive any dlclose, and the CUDA runtime inside is nobody else's.
+target_link_options(ferry PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--as-needed)
+
+if(ferry_has_cuda)
+    target_sources(ferry PRIVATE cuda/backend.c cuda/device.c cuda/fft.c cuda/memory.c
+                                 cuda/rows.cu cuda/scale.cu cuda/tiles.cu)
+    target_link_libraries(ferry PRIVATE CUDA::cudart_static)
+    target_compile_definitions(ferry PRIVATE FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+else()
+    target_sources(ferry PRIVATE cuda/absent.c)
+endif()

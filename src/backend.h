@@ -1,0 +1,88 @@
+/* The table that each back end fills in. The verbs are written once, against it. */
+#pragma once
+
+#include "plan/border.h"
+#include "plan/fft.h"
+#include "plan/route.h"
+
+/* Where work runs. On the host it runs at once, and the stream is null. */
+typedef struct {
+    ferry_place place;
+    ferry_stream stream;
+} fy_queue;
+
+typedef struct {
+    /* `release` first waits for all work that might use the memory. */
+    ferry_status (*allocate)(ferry_place place, int64_t bytes, char **memory);
+    void (*release)(ferry_place place, char *memory);
+
+    /* Scratch memory, valid for the work queued between the two calls. */
+    ferry_status (*borrow)(fy_queue queue, int64_t bytes, char **memory);
+    void (*give_back)(fy_queue queue, char *memory);
+
+    /* The sides of a move share no byte. A fill uses only the destination's side. */
+    ferry_status (*move)(fy_queue queue, const fy_move *move);
+    ferry_status (*fill)(fy_queue queue, const fy_move *move, const fy_element *value);
+
+    /* Asked before an FFT writes anything. */
+    ferry_status (*can_transform)(void);
+    ferry_status (*transform)(fy_queue queue, const fy_fft_pass *pass, char *out, char *in);
+    ferry_status (*scale)(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
+                          double factor);
+
+    int64_t in_place_bytes; /* scratch for a move in place */
+    int64_t slab_bytes;     /* an FFT works on this much at a time, to stay in the cache */
+} fy_backend;
+
+typedef struct {
+    ferry_place place;
+    bool is_managed; /* valid on the host and on every GPU */
+} fy_location;
+
+/* A GPU is a back end with a bus and streams. Its `allocate` also serves FERRY_PINNED. */
+typedef struct {
+    fy_backend local;
+
+    /* Starts the driver. With no GPU, it gives FERRY_NO_DEVICE and says why. */
+    ferry_status (*count)(int *count);
+    bool (*is_started)(void);
+    ferry_place (*current)(void);
+    ferry_status (*describe)(ferry_place place, char *text, size_t size);
+
+    /* Never starts the driver. */
+    fy_location (*locate)(const void *pointer);
+
+    /* Runs a function with the place as the thread's current GPU. */
+    ferry_status (*run_on)(ferry_place place, ferry_status (*function)(void *), void *argument);
+
+    /* Copies and writes the border in one step, or sets `is_done` to false. */
+    ferry_status (*pad)(fy_queue queue, const ferry_view *dst, const ferry_view *src,
+                        const fy_border *border, bool *is_done);
+    ferry_status (*transfer)(fy_queue queue, const fy_dma *dma);
+
+    /* The stream does not synchronise with the legacy default stream. */
+    ferry_status (*open_stream)(fy_queue *queue);
+    void (*close_stream)(fy_queue queue);
+
+    /* FERRY_AUTO for a handle that names a default stream of any GPU. */
+    ferry_status (*stream_place)(ferry_stream stream, ferry_place *place);
+    ferry_status (*is_capturing)(fy_queue queue, bool *is_capturing);
+    ferry_status (*is_idle)(fy_queue queue, bool *is_idle);
+    ferry_status (*wait)(fy_queue queue);
+
+    /* Holds back new work on `later` until the work now on `earlier` is done. */
+    ferry_status (*order)(fy_queue later, fy_queue earlier);
+
+    int64_t driver_bytes; /* the most ordinary memory that is left to the driver */
+    int64_t relay_bytes;
+    int64_t least_chunk_bytes, block_bytes; /* the ring's chunks lie between these */
+} fy_gpu_backend;
+
+extern const fy_backend fy_cpu;
+
+/* The build links one of: CUDA, a stand-in for a build without it, or the tests' simulator. */
+extern const fy_gpu_backend fy_gpu;
+
+static inline const fy_backend *fy_backend_of(ferry_place place) {
+    return fy_is_gpu(place) ? &fy_gpu.local : &fy_cpu;
+}

@@ -1,0 +1,232 @@
+#include "cpu/kernels.h"
+
+#include "cpu/simd.h"
+#include "plan/convert.h"
+
+enum { SEGMENT_BYTES = 512 };
+enum { LEAST_STREAMED_BYTES = 192 };
+
+static void next_run(fy_lookahead *ahead) {
+    ahead->fetched = 0;
+    for (int a = 0; a < ahead->rank; a++) {
+        if (++ahead->at[a] < ahead->n[a]) {
+            ahead->run += ahead->stride[a];
+            return;
+        }
+        ahead->run -= (ahead->n[a] - 1) * ahead->stride[a];
+        ahead->at[a] = 0;
+    }
+    ahead->run_bytes = 0;
+}
+
+/* Called with the bytes just written, so that reads and writes share the memory bus evenly. */
+static inline void look_ahead(fy_lookahead *ahead, int64_t bytes) {
+    while (bytes > 0 && ahead->run_bytes > 0) {
+        int64_t at = ahead->fetched, end = fy_min(at + bytes, ahead->run_bytes);
+        bytes -= end - at;
+        for (; at < end; at += FY_LINE_BYTES) __builtin_prefetch(ahead->run + at, 0, 2);
+        ahead->fetched = at;
+        if (at < ahead->run_bytes) return;
+        __builtin_prefetch(ahead->run + ahead->run_bytes - 1, 0, 2);
+        next_run(ahead);
+    }
+}
+
+/* Short rows are too many for a call each. */
+FY_SPECIALISED void copy_bytes(char *dst, const char *src, int64_t bytes) {
+#pragma GCC unroll 6
+    for (int64_t piece = 32; piece > 0; piece /= 2) {
+        if (bytes < piece) continue;
+        for (int64_t at = 0; piece == 32 && at + piece < bytes; at += piece) {
+            memcpy(dst + at, src + at, 32);
+            __asm__(""); /* keeps the loop from becoming that call */
+        }
+        if (piece < 32) memcpy(dst, src, (size_t)piece);
+        memcpy(dst + bytes - piece, src + bytes - piece, (size_t)piece);
+        return;
+    }
+}
+
+static void stream_row(char *dst, const char *src, int64_t bytes, fy_lookahead *ahead) {
+    int64_t at = (int64_t)(-(uintptr_t)dst % FY_LINE_BYTES);
+    copy_bytes(dst, src, at);
+    while (at + FY_LINE_BYTES <= bytes) {
+        int64_t lines = fy_min(bytes - at, SEGMENT_BYTES) / FY_LINE_BYTES;
+        look_ahead(ahead, lines * FY_LINE_BYTES);
+        for (; lines > 0; lines--, at += FY_LINE_BYTES) fy_stream_line(dst + at, src + at);
+    }
+    copy_bytes(dst + at, src + at, bytes - at);
+    if (bytes % FY_LINE_BYTES || (uintptr_t)dst % FY_LINE_BYTES) look_ahead(ahead, FY_LINE_BYTES);
+}
+
+/* The two innermost axes of a loop nest. */
+typedef struct {
+    fy_axis x, y;
+    fy_lookahead *ahead;
+    int64_t size;
+    bool streams;
+    fy_converter convert;
+} plane;
+
+typedef void (*plane_function)(const plane *p, char *dst, const char *src);
+
+static void copy_rows(const plane *p, char *dst, const char *src) {
+    const int64_t bytes = p->x.n * p->size;
+    const fy_axis rows = p->y;
+    for (int64_t y = 0; y < rows.n; y++) {
+        char *to = dst + y * rows.stride[FY_DST];
+        const char *from = src + y * rows.stride[FY_SRC];
+        if (p->streams && bytes >= LEAST_STREAMED_BYTES) {
+            stream_row(to, from, bytes, p->ahead);
+        } else if (bytes > SEGMENT_BYTES && p->ahead->run_bytes == 0) {
+            memcpy(to, from, (size_t)bytes);
+        } else {
+            look_ahead(p->ahead, bytes);
+            copy_bytes(to, from, bytes);
+        }
+    }
+}
+
+/* Blocks overlap at the far edges, so there is no remainder. */
+FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int size) {
+    const int64_t last_x = p->x.n - 32 / size, last_y = p->y.n - 16 / size;
+    const int64_t dst_pitch = p->y.stride[FY_DST], src_pitch = p->x.stride[FY_SRC];
+    for (int64_t next_x = 0; next_x < p->x.n; next_x += 32 / size) {
+        int64_t x = fy_min(next_x, last_x);
+        look_ahead(p->ahead, 32 * p->y.n);
+        for (int64_t next_y = 0; next_y <= last_y + 16 / size - 1; next_y += 16 / size) {
+            int64_t y = fy_min(next_y, last_y);
+            fy_transpose_block(dst + y * dst_pitch + x * size, dst_pitch,
+                               src + x * src_pitch + y * size, src_pitch, size);
+        }
+    }
+}
+
+FY_SPECIALISED void copy_line(char *restrict dst, int64_t dst_step, const char *restrict src,
+                              int64_t src_step, int64_t count, int size) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(dst + i * dst_step, src + i * src_step, (size_t)size);
+}
+
+/* The compiler vectorises the loops whose steps it knows: fills, flips and short interleaves. */
+FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, int size) {
+    const int64_t n = p->x.n, dst_step = p->x.stride[FY_DST], src_step = p->x.stride[FY_SRC];
+    const int64_t unit = size,
+                  step = dst_step == unit && src_step % unit == 0 ? src_step / unit : 1;
+    for (int64_t y = 0; y < p->y.n; y++) {
+        char *to = dst + y * p->y.stride[FY_DST];
+        const char *from = src + y * p->y.stride[FY_SRC];
+        look_ahead(p->ahead, n * size);
+        switch (step) {
+        case -1: copy_line(to, unit, from, -unit, n, size); break;
+        case 0: copy_line(to, unit, from, 0, n, size); break;
+        case 2: copy_line(to, unit, from, 2 * unit, n, size); break;
+        case 3: copy_line(to, unit, from, 3 * unit, n, size); break;
+        case 4: copy_line(to, unit, from, 4 * unit, n, size); break;
+        default: copy_line(to, dst_step, from, src_step, n, size);
+        }
+    }
+}
+
+#define FOR_SIZE(size)                                                                             \
+    static void transpose_##size(const plane *p, char *dst, const char *src) {                     \
+        transpose(p, dst, src, size);                                                              \
+    }                                                                                              \
+    static void copy_elements_##size(const plane *p, char *dst, const char *src) {                 \
+        copy_elements(p, dst, src, size);                                                          \
+    }
+FOR_SIZE(1)
+FOR_SIZE(2)
+FOR_SIZE(4)
+FOR_SIZE(8)
+FOR_SIZE(16)
+
+/* Runs `function` on axes x and y for each index of the others. */
+static void for_planes(const fy_move *move, int x, int y, plane p, plane_function function) {
+    fy_axis outer[FY_MAX_AXES];
+    int64_t at[FY_MAX_AXES] = {0};
+    int rank = 0;
+    for (int a = 0; a < move->rank; a++)
+        if (a != x && a != y) outer[rank++] = move->axis[a];
+    p.x = move->axis[x];
+    p.y = y < move->rank ? move->axis[y] : (fy_axis){1, {0, 0}};
+    char *dst = move->data[FY_DST];
+    const char *src = move->data[FY_SRC];
+    for (;;) {
+        function(&p, dst, src);
+        int a = 0;
+        for (; a < rank && ++at[a] == outer[a].n; a++) {
+            dst -= (outer[a].n - 1) * outer[a].stride[FY_DST];
+            src -= (outer[a].n - 1) * outer[a].stride[FY_SRC];
+            at[a] = 0;
+        }
+        if (a == rank) return;
+        dst += outer[a].stride[FY_DST];
+        src += outer[a].stride[FY_SRC];
+    }
+}
+
+static void copy(const fy_move *move, bool streams, fy_lookahead *ahead) {
+    static const plane_function transposes[] = {transpose_1, transpose_2, transpose_4, transpose_8,
+                                                transpose_16};
+    static const plane_function elements[] = {copy_elements_1, copy_elements_2, copy_elements_4,
+                                              copy_elements_8, copy_elements_16};
+    const int64_t size = fy_side_size(move, FY_DST);
+    const int by_size = __builtin_ctzll((uint64_t)size);
+    const plane p = {.ahead = ahead, .size = size, .streams = streams};
+    bool is_packed = fy_has_packed_rows(move, FY_DST);
+    if (is_packed && fy_has_packed_rows(move, FY_SRC)) {
+        for_planes(move, 0, 1, p, copy_rows);
+        return;
+    }
+    int longest = 0;
+    for (int a = 1; a < move->rank; a++) {
+        const fy_axis *axis = &move->axis[a];
+        if (axis->n > move->axis[longest].n) longest = a;
+        if (is_packed && fy_abs(axis->stride[FY_SRC]) == size && axis->n * size >= 16 &&
+            move->axis[0].n * size >= 32) {
+            fy_move ascending = *move;
+            if (axis->stride[FY_SRC] < 0) fy_flip_axis(&ascending, a);
+            for_planes(&ascending, 0, a, p, transposes[by_size]);
+            return;
+        }
+    }
+    int x = move->axis[0].n >= 16 ? 0 : longest;
+    for_planes(move, x, x == 0, p, elements[by_size]);
+}
+
+#define CONVERTER(to, from, wide)                                                                  \
+    static void convert_##to##_##from(char *restrict dst, const char *restrict src, int64_t n) {   \
+        for (int64_t i = 0; i < n; i++) {                                                          \
+            fy_##from in;                                                                          \
+            memcpy(&in, src + i * (int64_t)sizeof in, sizeof in);                                  \
+            fy_##to out = FY_CONVERT(to, from, wide, in);                                          \
+            memcpy(dst + i * (int64_t)sizeof out, &out, sizeof out);                               \
+        }                                                                                          \
+    }
+FY_EACH_CONVERSION(CONVERTER)
+
+static void convert_rows(const plane *p, char *dst, const char *src) {
+    for (int64_t y = 0; y < p->y.n; y++)
+        for (int64_t x = 0; x < p->x.n; x += SEGMENT_BYTES / 2) {
+            int64_t count = fy_min(p->x.n - x, SEGMENT_BYTES / 2);
+            look_ahead(p->ahead, count * p->size);
+            p->convert(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
+                       src + y * p->y.stride[FY_SRC] + x * p->size, count);
+        }
+}
+
+static void convert(const fy_move *move, fy_lookahead *ahead) {
+#define ENTRY(to, from, wide) [FERRY_##to][FERRY_##from] = convert_##to##_##from,
+    static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(ENTRY)};
+    const plane p = {.ahead = ahead,
+                     .size = fy_side_size(move, FY_SRC),
+                     .convert = converters[move->type[FY_DST]][move->type[FY_SRC]]};
+    for_planes(move, 0, 1, p, convert_rows);
+}
+
+#ifdef FY_FOR_AVX2
+const fy_cpu_kernels fy_avx2_kernels = {copy, convert};
+#else
+const fy_cpu_kernels fy_portable_kernels = {copy, convert};
+#endif

@@ -1,0 +1,41 @@
+#include "cpu/memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "cpu/pool.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; older kernels refuse it, and fault as usual */
+#endif
+
+enum { HUGE_PAGE_BYTES = 2 * FY_MIB, LARGE_BYTES = 4 * FY_MIB, ALIGNMENT = 256 };
+
+ferry_status fy_allocate_host(int64_t bytes, char **memory) {
+    bool is_large = bytes >= LARGE_BYTES;
+    void *allocated = NULL;
+    if (posix_memalign(&allocated, is_large ? HUGE_PAGE_BYTES : ALIGNMENT, (size_t)bytes) != 0)
+        return FY_FAIL(FERRY_NO_MEMORY, "cannot allocate %" PRId64 " bytes of host memory", bytes);
+    if (is_large) madvise(allocated, (size_t)bytes, MADV_HUGEPAGE);
+    *memory = allocated;
+    return FERRY_OK;
+}
+
+static void populate(void *start, int64_t page) {
+    madvise((char *)start + page * HUGE_PAGE_BYTES, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE);
+}
+
+void fy_prepare_pages(const fy_move *move) {
+    int64_t bytes = fy_side_bytes(move, FY_DST);
+    if (bytes < 2 * (int64_t)LARGE_BYTES) return;
+    fy_range range = fy_side_range(move, FY_DST);
+    /* Pages that a sparse view skips must not be made resident. */
+    if ((int64_t)(range.end - range.begin) > bytes + bytes / 4) return;
+    char *start = (char *)fy_round_up((int64_t)range.begin, HUGE_PAGE_BYTES);
+    int64_t pages = (int64_t)(range.end - (uintptr_t)start) / HUGE_PAGE_BYTES;
+    unsigned char is_resident = 1;
+    mincore(start + pages / 2 * HUGE_PAGE_BYTES, 1, &is_resident);
+    if (is_resident & 1) return;
+    madvise(start, (size_t)(pages * HUGE_PAGE_BYTES), MADV_HUGEPAGE);
+    fy_run_in_parallel(populate, start, pages);
+}

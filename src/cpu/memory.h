@@ -1,0 +1,11 @@
+/* Ordinary host memory. */
+#pragma once
+
+#include "plan/move.h"
+
+/* Aligned for any vector, and released with free(). */
+ferry_status fy_allocate_host(int64_t bytes, char **memory);
+
+/* Maps a large destination that has never been touched, in huge pages and on all threads. Faults
+ * taken one small page at a time would cost several times as much as the copy. */
+void fy_prepare_pages(const fy_move *move);

@@ -1,0 +1,13 @@
+/* Stands in for CUDA in a build without it. With no GPU, no other entry is reached. */
+#include "backend.h"
+
+static ferry_status count_none(int *count) {
+    *count = 0;
+    return FY_FAIL(FERRY_NO_DEVICE, "no GPU: this build of Ferry was made without CUDA");
+}
+
+static bool is_started(void) { return false; }
+
+static fy_location locate(const void *pointer) { return (fy_location){FERRY_HOST, false}; }
+
+const fy_gpu_backend fy_gpu = {.count = count_none, .is_started = is_started, .locate = locate};

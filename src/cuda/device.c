@@ -1,0 +1,137 @@
+#include "cuda/device.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+#include "view/lock.h"
+
+/* The runtime has no way to restore a thread that had no context, or one of its own. */
+static struct {
+    CUresult (*get_context)(CUcontext *);
+    CUresult (*set_context)(CUcontext);
+    CUresult (*retain_primary)(CUcontext *, CUdevice);
+} driver;
+
+static atomic_bool has_tried, is_forked;
+static cudaError_t start_error;
+static int gpu_count;
+static _Atomic(CUcontext) primary[FY_MAX_GPUS];
+
+ferry_status fy_cuda_status(cudaError_t error, const char *action) {
+    if (error == cudaSuccess) return FERRY_OK;
+    cudaGetLastError(); /* or the next launch would report it again */
+    return FY_FAIL(error == cudaErrorMemoryAllocation ? FERRY_NO_MEMORY : FERRY_DEVICE_FAILED,
+                   "cannot %s: %s (%s)", action, cudaGetErrorString(error),
+                   cudaGetErrorName(error));
+}
+
+static void note_fork(void) { is_forked = true; }
+
+static cudaError_t find_entry(const char *name, void *function) {
+    return cudaGetDriverEntryPointByVersion(name, function, 12000, cudaEnableDefault, NULL);
+}
+
+static cudaError_t start(void) {
+    cudaError_t error = cudaGetDeviceCount(&gpu_count);
+    if (!error) error = find_entry("cuCtxGetCurrent", &driver.get_context);
+    if (!error) error = find_entry("cuCtxSetCurrent", &driver.set_context);
+    if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &driver.retain_primary);
+    if (!error) pthread_atfork(NULL, NULL, note_fork);
+    return error;
+}
+
+ferry_status fy_cuda_count(int *count) {
+    if (!has_tried) {
+        fy_lock(FY_LOCK_DEVICES);
+        if (!has_tried) start_error = start();
+        has_tried = true;
+        fy_unlock(FY_LOCK_DEVICES);
+    }
+    *count = 0;
+    /* The second case is a parent that started CUDA through another library. */
+    if (is_forked || start_error == cudaErrorInitializationError)
+        return FY_FAIL(FERRY_DEVICE_FAILED, "CUDA cannot be used after a fork from a process that "
+                                            "had started it; fork first, or exec or spawn");
+    if (start_error == cudaErrorInsufficientDriver)
+        return FY_FAIL(FERRY_NO_DEVICE,
+                       "no GPU: the NVIDIA driver is missing, or too old for CUDA %d",
+                       CUDART_VERSION / 1000);
+    if (start_error)
+        return FY_FAIL(FERRY_NO_DEVICE, "no GPU: %s (%s)", cudaGetErrorString(start_error),
+                       cudaGetErrorName(start_error));
+    *count = (int)fy_min(gpu_count, FY_MAX_GPUS);
+    return FERRY_OK;
+}
+
+bool fy_cuda_is_started(void) { return has_tried && !start_error && !is_forked; }
+
+ferry_place fy_cuda_current(void) {
+    int number = 0;
+    if (gpu_count > 1) cudaGetDevice(&number);
+    return FERRY_GPU(number);
+}
+
+typedef CUresult (*pointer_query)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
+
+/* A process that has not loaded the driver holds no GPU memory. */
+static pointer_query loaded_pointer_query(void) {
+    static _Atomic(pointer_query) found;
+    if (found) return found;
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (library) found = __extension__(pointer_query) dlsym(library, "cuPointerGetAttributes");
+    return found;
+}
+
+fy_location fy_cuda_locate(const void *pointer) {
+    unsigned type = 0, is_managed = 0;
+    int number = 0;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    void *values[] = {&type, &is_managed, &number};
+    pointer_query query = is_forked ? NULL : loaded_pointer_query();
+    if (!query || query(3, names, values, (CUdeviceptr)pointer) != CUDA_SUCCESS || type == 0)
+        return (fy_location){FERRY_HOST, false};
+    bool is_pinned = type == CU_MEMORYTYPE_HOST && !is_managed;
+    return (fy_location){is_pinned ? FERRY_PINNED : FERRY_GPU(fy_max(number, 0)), is_managed};
+}
+
+ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
+    *place = FERRY_AUTO;
+    if (gpu_count == 1 || !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread)
+        return FERRY_OK;
+    /* cudaStreamGetDevice would fail on a capturing stream, and its context can always be asked. */
+    CUresult (*get_stream_context)(CUstream, CUcontext *) = NULL;
+    FY_TRY(fy_cuda_status(find_entry("cuStreamGetCtx", &get_stream_context), "query a stream"));
+    CUcontext context = NULL, saved = NULL;
+    FY_TRY(fy_cuda_status((cudaError_t)get_stream_context(stream, &context), "query the stream"));
+    driver.get_context(&saved);
+    driver.set_context(context);
+    *place = fy_cuda_current();
+    driver.set_context(saved);
+    return FERRY_OK;
+}
+
+ferry_status fy_enter(fy_visit *visit, ferry_place place) {
+    int count = 0;
+    FY_TRY(fy_cuda_count(&count));
+    int number = fy_gpu_number(place == FERRY_PINNED ? fy_cuda_current() : place);
+    CUcontext context = primary[number];
+    if (!context) {
+        FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
+        primary[number] = context;
+    }
+    driver.get_context(&visit->saved_context);
+    visit->has_switched = visit->saved_context != context;
+    if (visit->has_switched) driver.set_context(context);
+    /* Another stream's capture must neither forbid these calls nor be spoilt by them. */
+    visit->saved_mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);
+    visit->has_entered = true;
+    return FERRY_OK;
+}
+
+void fy_leave(fy_visit *visit) {
+    if (visit->has_entered) cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);
+    if (visit->has_switched) driver.set_context(visit->saved_context);
+}

@@ -1,0 +1,31 @@
+/* Starting CUDA, and visiting a GPU's primary context without disturbing the calling thread. */
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include "backend.h"
+
+/* Turns a CUDA error into a status and a message. `action` completes "cannot ...". */
+ferry_status fy_cuda_status(cudaError_t error, const char *action);
+
+ferry_status fy_cuda_count(int *count);
+bool fy_cuda_is_started(void);
+ferry_place fy_cuda_current(void);
+fy_location fy_cuda_locate(const void *pointer);
+ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place);
+
+typedef struct {
+    CUcontext saved_context;
+    enum cudaStreamCaptureMode saved_mode;
+    bool has_entered, has_switched;
+} fy_visit;
+
+/* FERRY_PINNED stands for the current GPU. */
+ferry_status fy_enter(fy_visit *visit, ferry_place place);
+void fy_leave(fy_visit *visit);
+
+/* Makes the place current until the end of the enclosing block, or returns the failure. */
+#define FY_VISIT(place)                                                                            \
+    __attribute__((cleanup(fy_leave))) fy_visit visit = {0};                                       \
+    FY_TRY(fy_enter(&visit, place))

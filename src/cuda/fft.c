@@ -1,0 +1,149 @@
+#include "cuda/fft.h"
+
+#include <cufftXt.h>
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "cuda/device.h"
+#include "cuda/memory.h"
+#include "plan/fft_cache.h"
+#include "view/lock.h"
+
+#define QUOTE(text) #text
+#define LIBRARY_NAME(version) "libcufft.so." QUOTE(version)
+
+#define EACH_FUNCTION(X)                                                                           \
+    X(Create)                                                                                      \
+    X(Destroy) X(SetAutoAllocation) X(MakePlanMany64) X(SetStream) X(SetWorkArea) X(XtExec)
+
+static struct {
+#define DECLARE(name) __typeof__(cufft##name) *(name);
+    EACH_FUNCTION(DECLARE)
+} cufft;
+
+static atomic_bool is_loaded;
+static fy_fft_cache cache;
+
+static ferry_status load(void) {
+    void *library = dlopen(LIBRARY_NAME(CUFFT_VER_MAJOR), RTLD_NOW);
+    if (!library) library = dlopen(FY_CUDA_LIBRARY_DIR "/" LIBRARY_NAME(CUFFT_VER_MAJOR), RTLD_NOW);
+    if (!library)
+        return FY_FAIL(FERRY_UNSUPPORTED,
+                       "cannot load cuFFT; put its folder in LD_LIBRARY_PATH: %s", dlerror());
+#define FIND(name) cufft.name = __extension__(__typeof__(cufft.name)) dlsym(library, "cufft" #name);
+    EACH_FUNCTION(FIND)
+    is_loaded = true;
+    return FERRY_OK;
+}
+
+ferry_status fy_cuda_can_transform(void) {
+    if (is_loaded) return FERRY_OK;
+    fy_lock(FY_LOCK_FFT_PLANS);
+    ferry_status status = is_loaded ? FERRY_OK : load();
+    fy_unlock(FY_LOCK_FFT_PLANS);
+    return status;
+}
+
+static ferry_status check(cufftResult result, const char *action) {
+    if (result == CUFFT_SUCCESS) return FERRY_OK;
+    if (result == CUFFT_ALLOC_FAILED)
+        return FY_FAIL(FERRY_NO_MEMORY, "cuFFT has too little GPU memory to %s", action);
+    if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED)
+        return FY_FAIL(FERRY_UNSUPPORTED, "cuFFT cannot %s of this size", action);
+    return FY_FAIL(FERRY_DEVICE_FAILED, "cuFFT cannot %s: error %d", action, (int)result);
+}
+
+typedef struct {
+    cufftHandle handle;
+    size_t work_bytes;
+    bool is_in_graph; /* a graph may replay it at any time, so it is never destroyed */
+} cached_plan;
+
+/* Elements in one transform, on one side. */
+static long long transform_elements(const fy_fft_pass *pass, bool is_halved, long long *embed) {
+    long long elements = 1;
+    for (int a = 0; a < pass->rank; a++) {
+        embed[a] = is_halved && a == pass->rank - 1 ? pass->n[a] / 2 + 1 : pass->n[a];
+        elements *= embed[a];
+    }
+    return elements;
+}
+
+static cufftResult make_plan(cached_plan *plan, const fy_fft_pass *pass) {
+    static const cufftType types[2][4] = {{CUFFT_C2C, CUFFT_C2C, CUFFT_R2C, CUFFT_C2R},
+                                          {CUFFT_Z2Z, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D}};
+    long long n[FY_PASS_AXES], in_embed[FY_PASS_AXES], out_embed[FY_PASS_AXES];
+    transform_elements(pass, false, n);
+    long long in_elements =
+        transform_elements(pass, pass->kind == FERRY_FFT_REAL_INVERSE, in_embed);
+    long long out_elements =
+        transform_elements(pass, pass->kind == FERRY_FFT_REAL_FORWARD, out_embed);
+    bool is_strided = pass->inner > 1;
+    cufftResult result = cufft.Create(&plan->handle);
+    if (result) return result;
+    cufft.SetAutoAllocation(plan->handle, 0);
+    result = cufft.MakePlanMany64(
+        plan->handle, pass->rank, n, is_strided ? in_embed : NULL, pass->inner,
+        is_strided ? 1 : in_elements, is_strided ? out_embed : NULL, pass->inner,
+        is_strided ? 1 : out_elements, types[pass->complex_type == FERRY_C128][pass->kind],
+        is_strided ? pass->inner : pass->outer, &plan->work_bytes);
+    if (result) cufft.Destroy(plan->handle);
+    return result;
+}
+
+static ferry_status take_plan(const fy_fft_pass *key, cached_plan **plan) {
+    *plan = fy_take_plan(&cache, key);
+    if (*plan) return FERRY_OK;
+    *plan = calloc(1, sizeof **plan);
+    if (!*plan) return FY_FAIL(FERRY_NO_MEMORY, "no memory for an FFT plan");
+    ferry_status status = check(make_plan(*plan, key), "plan a transform");
+    if (status != FERRY_OK) free(*plan);
+    return status;
+}
+
+/* Destroying a plan frees its tables, which waits for the work that uses them. */
+static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
+    FY_VISIT(place);
+    if (!plan->is_in_graph) cufft.Destroy(plan->handle);
+    return FERRY_OK;
+}
+
+static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_pass *pass, char *out,
+                            char *in) {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (queue.stream) cudaStreamIsCapturing(queue.stream, &capture);
+    plan->is_in_graph |= capture != cudaStreamCaptureStatusNone;
+
+    long long embed[FY_PASS_AXES];
+    bool takes_real = pass->kind == FERRY_FFT_REAL_FORWARD;
+    bool gives_real = pass->kind == FERRY_FFT_REAL_INVERSE;
+    int64_t row_bytes = pass->inner * fy_size(pass->complex_type);
+    int64_t in_step = transform_elements(pass, gives_real, embed) * row_bytes / (1 + takes_real);
+    int64_t out_step = transform_elements(pass, takes_real, embed) * row_bytes / (1 + gives_real);
+    int direction = pass->kind == FERRY_FFT_FORWARD || takes_real ? CUFFT_FORWARD : CUFFT_INVERSE;
+
+    char *work = NULL;
+    if (plan->work_bytes) FY_TRY(fy_cuda_borrow(queue, (int64_t)plan->work_bytes, &work));
+    cufftResult result = cufft.SetStream(plan->handle, queue.stream);
+    if (!result && work) result = cufft.SetWorkArea(plan->handle, work);
+    for (int64_t i = 0; !result && i < (pass->inner > 1 ? pass->outer : 1); i++)
+        result = cufft.XtExec(plan->handle, in + i * in_step, out + i * out_step, direction);
+    fy_cuda_give_back(queue, work);
+    return check(result, "run a transform");
+}
+
+ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in) {
+    FY_VISIT(queue.place);
+    fy_fft_pass key = *pass;
+    key.place = queue.place;
+    if (key.inner > 1) key.outer = 1;
+    if (key.kind == FERRY_FFT_INVERSE) key.kind = FERRY_FFT_FORWARD;
+    cached_plan *plan = NULL;
+    FY_TRY(take_plan(&key, &plan));
+    ferry_status status = execute(queue, plan, pass, out, in);
+    fy_cached_plan evicted = fy_keep_plan(&cache, &key, plan);
+    if (evicted.plan) destroy_plan(evicted.key.place, evicted.plan);
+    free(evicted.plan);
+    return status;
+}

@@ -1,0 +1,7 @@
+/* FFT passes on cuFFT, which is loaded when first needed. */
+#pragma once
+
+#include "backend.h"
+
+ferry_status fy_cuda_can_transform(void);
+ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in);

@@ -1,0 +1,17 @@
+/* The kernels' launchers. Each queues on the current context, and returns a cudaError_t. */
+#pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "plan/kernels.h"
+
+int fy_launch_rows(const fy_rows_plan *plan, ferry_stream stream);
+int fy_launch_tiles(const fy_tile_plan *plan, ferry_stream stream);
+int fy_launch_scale(void *data, ferry_dtype real_type, int64_t count, double factor,
+                    ferry_stream stream);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,9 @@
+/* GPU and pinned memory, and scratch from a pool of Ferry's own on each GPU. */
+#pragma once
+
+#include "backend.h"
+
+ferry_status fy_cuda_allocate(ferry_place place, int64_t bytes, char **memory);
+void fy_cuda_release(ferry_place place, char *memory);
+ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory);
+void fy_cuda_give_back(fy_queue queue, char *memory);

@@ -1,0 +1,49 @@
+/* ferry_alloc and ferry_free. */
+#include "ops/place.h"
+#include "view/allocations.h"
+#include "view/derive.h"
+
+enum { PITCH_BYTES = 128 };
+
+static const fy_backend *allocator_of(ferry_place place) {
+    return place == FERRY_HOST ? &fy_cpu : &fy_gpu.local;
+}
+
+static ferry_status allocate(ferry_view *view, ferry_layout layout) {
+    FY_TRY(fy_check_shape(&view->shape, view->dtype, "shape"));
+    FY_TRY(fy_check_layout(layout, true));
+    FY_TRY(fy_check_place(view->place, "place"));
+    FY_TRY(fy_resolve_place(&view->place));
+    bool is_pitched = layout & FERRY_PITCHED;
+    if (is_pitched && fy_count(&view->shape) > FY_MAX_BYTES / PITCH_BYTES)
+        return FY_FAIL(FERRY_NO_MEMORY, "cannot allocate shape %s",
+                       fy_shape_text(&view->shape).text);
+    fy_order order = fy_layout_order(layout, view->shape.rank);
+    int64_t bytes = fy_lay_out(view, &order, is_pitched ? PITCH_BYTES : 1);
+    if (bytes == 0) return FERRY_OK;
+
+    char *memory = NULL;
+    FY_TRY(allocator_of(view->place)->allocate(view->place, bytes, &memory));
+    ferry_status status =
+        fy_record_allocation((fy_allocation){memory, view->place}, &view->private_ticket);
+    if (status != FERRY_OK) allocator_of(view->place)->release(view->place, memory);
+    view->data = memory;
+    view->private_flags = FY_OWNS;
+    return status;
+}
+
+ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape, ferry_layout layout,
+                       ferry_place place) {
+    fy_name_call(__func__);
+    ferry_view view = {.shape = shape, .dtype = dtype, .place = place};
+    return fy_finish_view(&view, allocate(&view, layout));
+}
+
+void ferry_free(ferry_view *view) {
+    if (!view) return;
+    fy_name_call(__func__);
+    fy_allocation owned;
+    if ((view->private_flags & FY_OWNS) && fy_take_allocation(view->private_ticket, &owned))
+        allocator_of(owned.place)->release(owned.place, owned.memory);
+    *view = (ferry_view){0};
+}

@@ -1,0 +1,303 @@
+/* Pipelines. The thread that pushes uploads a frame and queues its stage. Each slot has a thread
+ * and a stream of its own to deliver the result, so that downloads overlap the later frames. */
+#include "ops/pipeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ops/verbs.h"
+#include "view/check.h"
+#include "view/lock.h"
+
+enum { DEFAULT_DEPTH = 3 };
+enum { MOST_DEPTH = 64 };
+
+typedef struct frame {
+    ferry_view dst;
+    ferry_status status;
+    bool is_delivered;
+    struct frame *next;
+    char message[FY_MESSAGE_BYTES];
+} frame;
+
+typedef struct {
+    ferry_view view;
+    int64_t capacity;
+} buffer;
+
+typedef struct {
+    ferry_pipeline *pipeline;
+    fy_queue queue;
+    const fy_queue *stages; /* shared by the slots of one place */
+    buffer input, output;
+    frame *frame; /* null while the slot is free */
+    pthread_cond_t has_frame;
+    pthread_t courier;
+    bool has_courier;
+} slot;
+
+struct ferry_pipeline {
+    ferry_stage stage;
+    void *user;
+    pid_t process;
+    pthread_mutex_t pushing; /* guards next_slot */
+    int next_slot;
+
+    pthread_mutex_t lock; /* guards what follows, and each slot's frame */
+    pthread_cond_t delivered;
+    frame *oldest, **end;
+    int64_t pending;
+    bool is_closing;
+
+    fy_queue stages[FERRY_MAX_PLACES];
+    int slots;
+    slot slot[];
+};
+
+static ferry_status finish(fy_queue queue, ferry_status status) {
+    return fy_is_gpu(queue.place) ? fy_first_failure(status, fy_gpu.wait(queue)) : status;
+}
+
+static void record_status(frame *f, ferry_status status) {
+    if (status == FERRY_OK || f->status != FERRY_OK) return;
+    f->status = status;
+    snprintf(f->message, sizeof f->message, "%s", ferry_error());
+}
+
+static void *deliver_frames(void *argument) {
+    slot *s = argument;
+    ferry_pipeline *p = s->pipeline;
+    fy_name_call("ferry_pipeline_pop");
+    pthread_mutex_lock(&p->lock);
+    for (;;) {
+        while (!s->frame && !p->is_closing) pthread_cond_wait(&s->has_frame, &p->lock);
+        frame *f = s->frame;
+        pthread_mutex_unlock(&p->lock);
+        if (!f) return NULL;
+        ferry_status status = f->status ? FERRY_OK : fy_copy(s->queue, &f->dst, &s->output.view);
+        record_status(f, finish(s->queue, status));
+        pthread_mutex_lock(&p->lock);
+        f->is_delivered = true;
+        s->frame = NULL;
+        pthread_cond_broadcast(&p->delivered);
+    }
+}
+
+static void release(buffer *b) {
+    if (b->capacity) fy_backend_of(b->view.place)->release(b->view.place, b->view.data);
+    *b = (buffer){.capacity = 0};
+}
+
+static ferry_status shape_like(buffer *b, const ferry_view *pushed, ferry_place place) {
+    ferry_view view = {.shape = pushed->shape, .dtype = pushed->dtype, .place = place};
+    fy_order order = fy_layout_order(FERRY_ROW_MAJOR, view.shape.rank);
+    int64_t bytes = fy_lay_out(&view, &order, 1);
+    char *memory = b->view.data;
+    if (bytes > b->capacity) {
+        release(b);
+        FY_TRY(fy_backend_of(place)->allocate(place, bytes, &memory));
+        b->capacity = bytes;
+    }
+    view.data = memory;
+    b->view = view;
+    return FERRY_OK;
+}
+
+static ferry_status call_stage(void *argument) {
+    const slot *s = argument;
+    char earlier[FY_MESSAGE_BYTES];
+    snprintf(earlier, sizeof earlier, "%s", ferry_error());
+    fy_restore_error("");
+    ferry_status status =
+        s->pipeline->stage(s->output.view, s->input.view, s->stages->stream, s->pipeline->user);
+    fy_name_call("ferry_pipeline_pop");
+    if (status != FERRY_OK && !*ferry_error()) fy_set_error("the stage returned status %d", status);
+    if (status == FERRY_OK) fy_restore_error(earlier);
+    return status;
+}
+
+static void run_stage(slot *s, frame *f) {
+    if (!fy_is_gpu(s->queue.place)) {
+        record_status(f, call_stage(s));
+        return;
+    }
+    record_status(f, fy_gpu.run_on(s->queue.place, call_stage, s));
+    /* A stage that failed may still have queued work on the buffers. */
+    record_status(f, fy_gpu.order(s->queue, *s->stages));
+}
+
+static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src) {
+    FY_TRY(shape_like(&s->input, src, s->queue.place));
+    FY_TRY(shape_like(&s->output, dst, s->queue.place));
+    /* As a verb with no stream does, follow the default stream where it may be using a view. */
+    if (dst->place != FERRY_HOST || src->place != FERRY_HOST) {
+        fy_queue earlier;
+        FY_TRY(fy_begin_verb(&earlier, (ferry_place[]){dst->place, src->place}, 2, NULL));
+        FY_TRY(fy_end_verb(earlier, FERRY_OK));
+    }
+    return finish(s->queue, fy_copy(s->queue, &s->input.view, src));
+}
+
+static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_view *src) {
+    slot *s = &p->slot[p->next_slot];
+    pthread_mutex_lock(&p->lock);
+    while (s->frame) pthread_cond_wait(&p->delivered, &p->lock);
+    pthread_mutex_unlock(&p->lock);
+
+    FY_TRY(upload(s, dst, src));
+    frame *f = calloc(1, sizeof *f);
+    if (!f) return FY_FAIL(FERRY_NO_MEMORY, "no memory to record a frame");
+    f->dst = *dst;
+    run_stage(s, f);
+    p->next_slot = (p->next_slot + 1) % p->slots;
+
+    pthread_mutex_lock(&p->lock);
+    s->frame = *p->end = f;
+    p->end = &f->next;
+    p->pending++;
+    pthread_mutex_unlock(&p->lock);
+    pthread_cond_signal(&s->has_frame);
+    return FERRY_OK;
+}
+
+ferry_status fy_check_pipeline(const ferry_pipeline *pipeline) {
+    if (!pipeline) return FY_FAIL(FERRY_BAD_ARGUMENT, "pipeline is null");
+    if (pipeline->process == getpid()) return FERRY_OK;
+    return FY_FAIL(FERRY_UNSUPPORTED, "pipeline was created before a fork; create another");
+}
+
+int fy_pipeline_slots(const ferry_pipeline *pipeline) { return pipeline->slots; }
+
+int64_t fy_pending_frames(ferry_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->lock);
+    int64_t pending = pipeline->pending;
+    pthread_mutex_unlock(&pipeline->lock);
+    return pending;
+}
+
+ferry_status ferry_pipeline_push(ferry_pipeline *pipeline, ferry_view dst, ferry_view src) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_pair(&dst, &src));
+    FY_TRY(fy_check_pipeline(pipeline));
+    pthread_mutex_lock(&pipeline->pushing);
+    ferry_status status = push(pipeline, &dst, &src);
+    pthread_mutex_unlock(&pipeline->pushing);
+    return status;
+}
+
+static frame *take_oldest(ferry_pipeline *p) {
+    pthread_mutex_lock(&p->lock);
+    while (p->oldest && !p->oldest->is_delivered) pthread_cond_wait(&p->delivered, &p->lock);
+    frame *f = p->oldest;
+    if (f) {
+        p->oldest = f->next;
+        if (--p->pending == 0) p->end = &p->oldest;
+    }
+    pthread_mutex_unlock(&p->lock);
+    return f;
+}
+
+ferry_status ferry_pipeline_pop(ferry_pipeline *pipeline, ferry_view *dst) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_pipeline(pipeline));
+    frame *f = take_oldest(pipeline);
+    if (!f) return FY_FAIL(FERRY_OUT_OF_RANGE, "no frame is pending");
+    ferry_status status = f->status;
+    if (status != FERRY_OK) fy_restore_error(f->message);
+    if (dst) *dst = f->dst;
+    free(f);
+    return status;
+}
+
+static ferry_status open_queue(fy_queue *queue, ferry_place place) {
+    queue->place = place;
+    return fy_is_gpu(place) ? fy_gpu.open_stream(queue) : FERRY_OK;
+}
+
+static ferry_status open_slots(ferry_pipeline *p, const ferry_place *places, int count) {
+    for (int i = 0; i < p->slots; i++) {
+        slot *s = &p->slot[i];
+        int first = 0; /* a place that is listed twice still has one stream for its stages */
+        while (places[first] != places[i % count]) first++;
+        if (i == first) FY_TRY(open_queue(&p->stages[i], places[i]));
+        s->pipeline = p;
+        s->stages = &p->stages[first];
+        FY_TRY(open_queue(&s->queue, places[first]));
+        pthread_cond_init(&s->has_frame, NULL);
+        s->has_courier = fy_start_thread(&s->courier, NULL, deliver_frames, s) == 0;
+        if (!s->has_courier) return FY_FAIL(FERRY_NO_MEMORY, "cannot start a thread");
+    }
+    return FERRY_OK;
+}
+
+static ferry_status choose_places(const ferry_pipeline_options *options, ferry_place *places,
+                                  int *count) {
+    *count = 0;
+    do {
+        ferry_place place = options->places[*count];
+        FY_TRY(fy_check_place(place, "options.places: place"));
+        FY_TRY(fy_resolve_place(&place));
+        places[(*count)++] = fy_processor_of(place);
+    } while (*count < FERRY_MAX_PLACES && options->places[0] && options->places[*count]);
+    return FERRY_OK;
+}
+
+static void destroy(ferry_pipeline *p) {
+    pthread_mutex_lock(&p->lock);
+    p->is_closing = true;
+    pthread_mutex_unlock(&p->lock);
+    for (slot *s = p->slot; s < p->slot + p->slots; s++) {
+        if (s->has_courier) {
+            pthread_cond_signal(&s->has_frame);
+            pthread_join(s->courier, NULL);
+        }
+        release(&s->input);
+        release(&s->output);
+        if (s->queue.stream) fy_gpu.close_stream(s->queue);
+    }
+    for (int i = 0; i < FERRY_MAX_PLACES; i++)
+        if (p->stages[i].stream) fy_gpu.close_stream(p->stages[i]);
+    while (p->oldest) free(take_oldest(p));
+    free(p);
+}
+
+ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage, void *user,
+                                   const ferry_pipeline_options *options) {
+    static const ferry_pipeline_options defaults;
+    fy_name_call(__func__);
+    if (!pipeline) return FY_FAIL(FERRY_BAD_ARGUMENT, "pipeline is null");
+    *pipeline = NULL;
+    if (!stage) return FY_FAIL(FERRY_BAD_ARGUMENT, "stage is null");
+    if (!options) options = &defaults;
+    FY_TRY(fy_check_reserved(options->reserved));
+    if (options->depth < 0 || options->depth > MOST_DEPTH)
+        return FY_FAIL(FERRY_OUT_OF_RANGE, "options.depth is %d; the limit is 0 to %d",
+                       options->depth, MOST_DEPTH);
+    ferry_place places[FERRY_MAX_PLACES];
+    int count = 0;
+    FY_TRY(choose_places(options, places, &count));
+
+    int slots = count * (options->depth ? options->depth : DEFAULT_DEPTH);
+    ferry_pipeline *p = calloc(1, sizeof *p + (size_t)slots * sizeof(slot));
+    if (!p) return FY_FAIL(FERRY_NO_MEMORY, "no memory for a pipeline");
+    *p = (ferry_pipeline){.stage = stage,
+                          .user = user,
+                          .process = getpid(),
+                          .pushing = PTHREAD_MUTEX_INITIALIZER,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .delivered = PTHREAD_COND_INITIALIZER,
+                          .end = &p->oldest,
+                          .slots = slots};
+    ferry_status status = open_slots(p, places, count);
+    if (status == FERRY_OK)
+        *pipeline = p;
+    else
+        destroy(p);
+    return status;
+}
+
+void ferry_pipeline_free(ferry_pipeline *pipeline) {
+    fy_name_call(__func__);
+    if (pipeline && pipeline->process == getpid()) destroy(pipeline);
+}

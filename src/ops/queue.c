@@ -1,0 +1,80 @@
+#include "ops/queue.h"
+
+ferry_status fy_refuse_capture(fy_queue queue, const char *reason) {
+    bool is_capturing = false;
+    if (queue.stream) FY_TRY(fy_gpu.is_capturing(queue, &is_capturing));
+    if (!is_capturing) return FERRY_OK;
+    return FY_FAIL(FERRY_UNSUPPORTED, "the stream is capturing, and a graph cannot replay %s",
+                   reason);
+}
+
+static ferry_status follow(fy_queue later, fy_queue earlier) {
+    if (later.place == earlier.place || !fy_is_gpu(earlier.place)) return FERRY_OK;
+    return fy_is_gpu(later.place) ? fy_gpu.order(later, earlier) : fy_gpu.wait(earlier);
+}
+
+ferry_status fy_hop(fy_queue from, ferry_place place, fy_queue *to) {
+    *to = from;
+    if (fy_processor_of(place) == from.place) return FERRY_OK;
+    FY_TRY(fy_refuse_capture(from, fy_is_gpu(place) ? "work on a second GPU" : "work on the CPU"));
+    *to = (fy_queue){fy_processor_of(place), NULL};
+    return follow(*to, from);
+}
+
+ferry_status fy_hop_back(fy_queue from, fy_queue to, ferry_status status) {
+    return fy_first_failure(status, follow(from, to));
+}
+
+static ferry_status queue_of_stream(ferry_stream stream, fy_queue *queue) {
+    int count = 0;
+    FY_TRY(fy_gpu.count(&count));
+    *queue = (fy_queue){FERRY_AUTO, stream};
+    FY_TRY(fy_gpu.stream_place(stream, &queue->place));
+    if (queue->place == FERRY_AUTO) queue->place = fy_gpu.current();
+    return FERRY_OK;
+}
+
+/* The CPU does the work, but a transfer that is still queued may be using the memory. */
+static ferry_status begin_on_pinned(fy_queue *queue, ferry_stream stream) {
+    fy_queue earlier;
+    if (!stream && !fy_gpu.is_started()) return FERRY_OK;
+    FY_TRY(queue_of_stream(stream, &earlier));
+    return fy_hop(earlier, FERRY_HOST, queue);
+}
+
+ferry_status fy_begin_verb(fy_queue *queue, const ferry_place *places, int count,
+                           ferry_stream stream) {
+    *queue = (fy_queue){FERRY_HOST, NULL};
+    bool has_pinned = false;
+    for (int i = count - 1; i >= 0; i--) {
+        has_pinned |= places[i] == FERRY_PINNED;
+        if (!fy_is_gpu(places[i])) continue;
+        *queue = (fy_queue){places[i], stream};
+        FY_TRY(fy_resolve_place(&queue->place));
+    }
+    if (!fy_is_gpu(queue->place)) return has_pinned ? begin_on_pinned(queue, stream) : FERRY_OK;
+
+    ferry_place owner = FERRY_AUTO;
+    if (stream) FY_TRY(fy_gpu.stream_place(stream, &owner));
+    if (owner != FERRY_AUTO) queue->place = owner;
+    for (int i = 0; i < count && !stream; i++)
+        if (fy_is_gpu(places[i])) FY_TRY(follow(*queue, (fy_queue){places[i], NULL}));
+    return FERRY_OK;
+}
+
+ferry_status fy_end_verb(fy_queue queue, ferry_status status) {
+    if (!fy_is_gpu(queue.place) || queue.stream) return status;
+    return fy_first_failure(status, fy_gpu.wait(queue));
+}
+
+ferry_status ferry_wait(ferry_stream stream) {
+    fy_name_call(__func__);
+    fy_queue queue = {FERRY_AUTO, stream};
+    if (stream)
+        FY_TRY(queue_of_stream(stream, &queue));
+    else
+        FY_TRY(fy_resolve_place(&queue.place));
+    if (!fy_is_gpu(queue.place)) return FERRY_OK;
+    FY_TRY(fy_refuse_capture(queue, "a wait"));
+    return fy_gpu.wait(queue);
+}

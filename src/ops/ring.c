@@ -1,0 +1,122 @@
+/* The ring. Each chunk passes through a pinned slot in two stages: the host's threads copy it in
+ * the host's own order, and the GPU's side of it is a relay on the slot's stream. An upload runs
+ * them in that order, and a download in the other. Several chunks are in flight at once. */
+#include <sched.h>
+
+#include "cpu/memory.h"
+#include "cpu/move.h"
+#include "ops/routes.h"
+#include "ops/staging.h"
+
+enum { MOST_SLOTS = 8 };
+enum { LEAST_CHUNKS = 8 };
+enum { LEAST_STREAMED_RING_BYTES = 2097152 };
+
+typedef struct {
+    char *pinned, *scratch;
+    fy_queue lane;
+    fy_move leg[2];
+    fy_cpu_job job;
+} slot;
+
+typedef struct {
+    fy_grid grid;
+    int host; /* the host's side */
+    ferry_dtype wire;
+    int64_t chunk_bytes;
+    bool streams;
+    int slots;
+    slot slot[MOST_SLOTS];
+    /* Chunks that have begun their source's stage, begun their destination's, and ended both. */
+    int64_t begun, advanced, ended;
+} ring;
+
+static slot *slot_of(ring *r, int64_t chunk) { return &r->slot[chunk % r->slots]; }
+
+static ferry_status begin_stage(ring *r, slot *s, int side) {
+    if (side != r->host) return fy_relay_chunk(s->lane, &s->leg[side], &s->scratch, r->chunk_bytes);
+    fy_start_cpu_move(&s->job, &s->leg[side], r->streams);
+    return FERRY_OK;
+}
+
+static ferry_status poll_stage(ring *r, int64_t chunk, int side, bool *is_done) {
+    if (side != r->host) return fy_gpu.is_idle(slot_of(r, chunk)->lane, is_done);
+    *is_done = fy_is_finished(&slot_of(r, chunk)->job.batch);
+    return FERRY_OK;
+}
+
+static void help_host_stage(ring *r) {
+    bool uploads = r->host == FY_SRC;
+    for (int64_t i = uploads ? r->advanced : r->ended; i < (uploads ? r->begun : r->advanced); i++)
+        if (fy_help(&slot_of(r, i)->job.batch)) return;
+    sched_yield();
+}
+
+/* Does the most urgent thing that can be done now. */
+static ferry_status turn(ring *r) {
+    bool is_done = false;
+    if (r->advanced < r->begun) FY_TRY(poll_stage(r, r->advanced, FY_SRC, &is_done));
+    if (is_done) return begin_stage(r, slot_of(r, r->advanced++), FY_DST);
+
+    if (r->begun < r->grid.boxes && r->begun - r->ended < r->slots) {
+        fy_move chunk = fy_box(&r->grid, r->begun);
+        slot *s = slot_of(r, r->begun++);
+        fy_split_move(&chunk, (fy_buffer){s->pinned, r->wire, FERRY_PINNED, false}, s->leg);
+        return begin_stage(r, s, FY_SRC);
+    }
+    if (r->ended < r->advanced) FY_TRY(poll_stage(r, r->ended, FY_DST, &is_done));
+    if (is_done)
+        r->ended++;
+    else
+        help_host_stage(r);
+    return FERRY_OK;
+}
+
+static ferry_status spin(ring *r, ferry_place gpu, char *const *blocks, int64_t slots_per_block) {
+    ferry_status status = FERRY_OK;
+    int opened = 0;
+    while (opened < r->slots && status == FERRY_OK) {
+        slot *s = &r->slot[opened];
+        s->pinned = blocks[opened / slots_per_block] + opened % slots_per_block * r->chunk_bytes;
+        s->lane.place = gpu;
+        status = fy_take_lane(&s->lane);
+        opened += status == FERRY_OK;
+    }
+    while (r->ended < r->grid.boxes && status == FERRY_OK) status = turn(r);
+    for (slot *s = r->slot + opened - 1; s >= r->slot; s--) {
+        if (status != FERRY_OK) {
+            fy_finish(&s->job.batch);
+            fy_gpu.wait(s->lane);
+        }
+        fy_gpu.local.give_back(s->lane, s->scratch);
+        fy_return_lane(s->lane);
+    }
+    return status;
+}
+
+ferry_status fy_run_ring(fy_queue queue, const fy_move *whole) {
+    FY_TRY(fy_refuse_capture(queue, "a copy that the CPU packs; use dense pinned memory"));
+    FY_TRY(fy_gpu.wait(queue));
+    ring r = {.host = fy_far_side(queue, whole)};
+    fy_move move = *whole;
+    fy_simplify(&move, r.host);
+    if (r.host == FY_DST && move.place[FY_DST] == FERRY_HOST) fy_prepare_pages(&move);
+
+    r.wire = fy_wire_type(&move, !r.host);
+    int64_t bytes = fy_side_bytes(&move, r.host) / fy_side_size(&move, r.host) * fy_size(r.wire);
+    r.streams = bytes >= LEAST_STREAMED_RING_BYTES;
+    r.chunk_bytes = fy_gpu.least_chunk_bytes;
+    while (r.chunk_bytes < fy_gpu.block_bytes && r.chunk_bytes * LEAST_CHUNKS < bytes)
+        r.chunk_bytes *= 2;
+    r.grid = fy_cut_chunks(&move, r.host, r.chunk_bytes / fy_size(r.wire));
+
+    char *blocks[MOST_SLOTS];
+    int taken = 0;
+    int64_t wanted = fy_min(r.grid.boxes, MOST_SLOTS);
+    int64_t slots_per_block = fy_gpu.block_bytes / r.chunk_bytes;
+    FY_TRY(fy_take_blocks(blocks, (int)fy_ceil_div(wanted, slots_per_block), &taken));
+    r.slots = (int)fy_min(wanted, taken * slots_per_block);
+    ferry_status status = spin(&r, queue.place, blocks, slots_per_block);
+    fy_return_blocks(blocks, taken);
+    return status;
+}

@@ -1,0 +1,113 @@
+#include "plan/grid.h"
+
+static fy_grid unit_grid(const fy_move *move) {
+    fy_grid grid = {.whole = *move};
+    for (int a = 0; a < move->rank; a++) grid.extent[a] = 1;
+    return grid;
+}
+
+static void count_boxes(fy_grid *grid) {
+    grid->boxes = 1;
+    for (int a = 0; a < grid->whole.rank; a++) {
+        grid->count[a] = fy_ceil_div(grid->whole.axis[a].n, grid->extent[a]);
+        grid->boxes *= grid->count[a];
+    }
+}
+
+static int64_t box_elements(const fy_grid *grid) {
+    int64_t elements = 1;
+    for (int a = 0; a < grid->whole.rank; a++) elements *= grid->extent[a];
+    return elements;
+}
+
+static void grow_in_order(fy_grid *grid, int rank, int64_t elements) {
+    for (int a = 0; a < rank; a++) {
+        int64_t n = grid->whole.axis[a].n;
+        int64_t room = elements / (box_elements(grid) / grid->extent[a]);
+        /* Whole multiples of 128 elements keep every box as aligned as the first. */
+        grid->extent[a] = n <= room ? n : fy_max(room >= 1024 ? room / 128 * 128 : room, 1);
+        if (grid->extent[a] < n) break;
+    }
+}
+
+fy_grid fy_cut_in_order(const fy_move *move, int64_t elements) {
+    fy_grid grid = unit_grid(move);
+    grow_in_order(&grid, move->rank, elements);
+    count_boxes(&grid);
+    return grid;
+}
+
+fy_grid fy_cut_chunks(const fy_move *move, int far, int64_t elements) {
+    enum { NEAR_RUN_BYTES = 128, FAR_RUN_ELEMENTS = 1024 };
+    fy_grid grid = unit_grid(move);
+    int distinct = move->rank;
+    while (distinct > 0 && move->axis[distinct - 1].stride[far] == 0) distinct--;
+
+    fy_axis_list near_order = fy_side_order(move, !far);
+    int64_t wanted = fy_min(NEAR_RUN_BYTES / fy_side_size(move, !far), elements / FAR_RUN_ELEMENTS);
+    for (int i = 0; i < near_order.count && wanted > 1; i++) {
+        int a = near_order.axis[i];
+        int64_t extent = fy_min(move->axis[a].n, wanted);
+        if (a < distinct) grid.extent[a] = extent;
+        wanted = fy_ceil_div(wanted, extent);
+    }
+    grow_in_order(&grid, distinct, elements);
+    for (int a = distinct; a < move->rank; a++) grid.extent[a] = move->axis[a].n;
+    count_boxes(&grid);
+    return grid;
+}
+
+/* An extent near `nominal` that cuts the axis into nearly equal parts. */
+static int64_t even_extent(const fy_axis *axis, int64_t nominal, int64_t line_bytes) {
+    int64_t parts = fy_max(fy_ceil_div(axis->n - nominal / 4, nominal), 1);
+    int64_t unit = nominal >= 32 ? 4 : 1;
+    for (int side = 0; side < 2; side++) {
+        int64_t kept = fy_alignment(axis->n * axis->stride[side], line_bytes);
+        if (kept >= 16) unit = fy_max(unit, kept / fy_alignment(axis->stride[side], kept));
+    }
+    return fy_min(fy_round_up(fy_ceil_div(axis->n, parts), fy_min(unit, nominal)), axis->n);
+}
+
+/* The axis that would lengthen a side's runs, or -1. */
+static int growing_axis(const fy_grid *grid, const fy_axis_list *order, int64_t *run) {
+    for (int i = 0; i < order->count; i++) {
+        int a = order->axis[i];
+        *run *= grid->extent[a];
+        if (grid->extent[a] < grid->whole.axis[a].n) return a;
+    }
+    return -1;
+}
+
+fy_grid fy_cut_tiles(const fy_move *move, fy_tile_goal goal) {
+    fy_grid grid = unit_grid(move);
+    const fy_axis_list order[2] = {fy_side_order(move, FY_DST), fy_side_order(move, FY_SRC)};
+    int doublings[FY_MAX_AXES] = {0};
+    bool is_done[2] = {false, false};
+    while (!is_done[FY_DST] || !is_done[FY_SRC]) {
+        int64_t run[2] = {fy_side_size(move, FY_DST), fy_side_size(move, FY_SRC) * goal.dst_weight};
+        int next[2] = {growing_axis(&grid, &order[FY_DST], &run[FY_DST]),
+                       growing_axis(&grid, &order[FY_SRC], &run[FY_SRC])};
+        int side = is_done[FY_DST] || (!is_done[FY_SRC] && run[FY_SRC] < run[FY_DST]);
+        int a = next[side];
+        if (a < 0) break;
+        int64_t extent = even_extent(&move->axis[a], (int64_t)2 << doublings[a], goal.line_bytes);
+        is_done[side] = box_elements(&grid) / grid.extent[a] * extent > goal.elements * 4 / 3;
+        if (is_done[side]) continue;
+        grid.extent[a] = extent;
+        doublings[a]++;
+    }
+    count_boxes(&grid);
+    return grid;
+}
+
+fy_move fy_box(const fy_grid *grid, int64_t index) {
+    fy_move box = grid->whole;
+    for (int a = 0; a < box.rank; a++) {
+        if (grid->count[a] == 1) continue;
+        int64_t start = index % grid->count[a] * grid->extent[a];
+        index /= grid->count[a];
+        box.axis[a].n = fy_min(grid->extent[a], box.axis[a].n - start);
+        for (int side = 0; side < 2; side++) box.data[side] += start * box.axis[a].stride[side];
+    }
+    return box;
+}

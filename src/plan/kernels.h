@@ -1,0 +1,134 @@
+/* Plans for the GPU's kernels. A plan is the kernel's one argument. */
+#pragma once
+
+#include "plan/border.h"
+#include "plan/grid.h"
+
+/* A launch covers no more elements, so that its indices fit in 31 bits. */
+enum { FY_LAUNCH_ELEMENTS = 1 << 30 };
+
+/* The widest access that a thread can make. */
+enum { FY_VECTOR_BYTES = 16 };
+
+/* Divides numbers below 2^31 by a multiplication and a shift. */
+typedef struct {
+    uint32_t value, multiplier, shift;
+} fy_divisor;
+
+static inline fy_divisor fy_divisor_of(int64_t value) {
+    uint32_t shift = value > 1 ? 64 - (uint32_t)__builtin_clzll((uint64_t)value - 1) : 0;
+    uint64_t excess = ((uint64_t)1 << shift) - (uint64_t)value;
+    fy_divisor divisor = {(uint32_t)value, (uint32_t)((excess << 32) / (uint64_t)value + 1), shift};
+    return divisor;
+}
+
+/* ---- The rows kernel: a thread writes a few items, each a vector or one element ---------------
+ */
+
+enum { FY_ROWS_THREADS = 256 };
+enum { FY_ROWS_ITEMS = 4 };
+
+typedef struct {
+    fy_divisor length;
+    int32_t before, inside; /* where the source lies on this axis */
+    int64_t stride[2];
+} fy_rows_axis;
+
+typedef struct {
+    char *data[2];
+    ferry_dtype type[2];
+    fy_range readable;
+    bool has_vectors, has_border;
+    bool is_misaligned; /* elements are moved a byte at a time */
+    ferry_mode mode;
+    fy_element constant;
+    uint32_t items, blocks;
+    fy_divisor row_items;
+    int rank;
+    fy_rows_axis axis[FY_MAX_AXES];
+} fy_rows_plan;
+
+void fy_plan_rows(fy_rows_plan *plan, const fy_move *move);
+void fy_plan_fill(fy_rows_plan *plan, const fy_move *move, const fy_element *value);
+
+/* False where a copy and a separate border would be quicker. */
+bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *src,
+                 const fy_border *border);
+
+/* ---- The tile kernel --------------------------------------------------------------------------
+ * A block loads the source's runs into shared memory, rearranges them there one element at a time,
+ * and stores the destination's runs. A run has the same alignment in shared memory as in global
+ * memory, so it moves in whole vectors whatever its address. */
+
+enum { FY_TILE_THREADS = 256 };
+enum { FY_MAX_DIGITS = FY_MAX_AXES + 5 };
+
+typedef struct {
+    fy_divisor extent;
+    uint32_t shared_stride;
+    int64_t stride;
+} fy_tile_run_axis;
+
+typedef struct {
+    char *lowest;          /* the first tile's lowest address */
+    uint32_t shared_start; /* of this side's buffer */
+    uint32_t first;        /* from the tile's lowest address to its first element, in the buffer */
+    uint32_t run_bytes, runs;
+    uint32_t granule; /* bytes in one access */
+    bool is_ragged;   /* runs may start or end inside a granule */
+    fy_divisor run_granules;
+    int rank;
+    fy_tile_run_axis axis[FY_MAX_AXES]; /* from one run to the next */
+} fy_tile_side;
+
+/* One digit of a line's number. A line is a series of elements that one thread rearranges. */
+typedef struct {
+    fy_divisor base;
+    int32_t shared_stride[2];
+    uint32_t along; /* elements along the lines' own axis */
+} fy_tile_digit;
+
+/* The last tile on an axis is shifted back to `last_start`, so that every tile is full. */
+typedef struct {
+    fy_divisor count;
+    uint32_t extent, last_start;
+    int64_t stride[2];
+} fy_tile_grid_axis;
+
+typedef struct {
+    ferry_dtype type[2];
+    fy_range readable;
+    uint32_t blocks, shared_bytes;
+    fy_tile_side side[2];
+    uint32_t lines, line_length;
+    uint32_t full_lines; /* a line that starts this far along its axis is one element shorter */
+    int32_t line_stride[2];
+    int digits, grid_rank;
+    fy_tile_digit digit[FY_MAX_DIGITS];
+    fy_tile_grid_axis grid[FY_MAX_AXES];
+} fy_tile_plan;
+
+/* A smaller move stays in the cache, and is not worth the planning. */
+enum { FY_LEAST_TILED_BYTES = 524288 };
+
+bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes);
+
+void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move);
+
+/* Numbers the lines of a tile so that a warp's threads meet in few banks of shared memory.
+ * `tile` has the strides of the two buffers. */
+void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile);
+
+/* ---- Launching --------------------------------------------------------------------------------
+ */
+
+typedef struct {
+    ferry_status (*rows)(const fy_rows_plan *plan, ferry_stream stream);
+    ferry_status (*tiles)(const fy_tile_plan *plan, ferry_stream stream);
+    ferry_stream stream;
+    int64_t most_elements, least_tiled_bytes;
+} fy_launcher;
+
+/* Plans and launches a move, or a fill if there is a `value`. */
+ferry_status fy_launch_move(const fy_launcher *launcher, const fy_move *move,
+                            const fy_element *value);

@@ -1,0 +1,98 @@
+/* Plans for the rows kernel. */
+#include "plan/kernels.h"
+
+/* Shorter rows have more partial vectors than whole ones. */
+enum { LEAST_ROW_VECTORS = 2 };
+enum { LEAST_PADDED_ROW_BYTES = 64 };
+
+static void count_items(fy_rows_plan *plan, const fy_move *move) {
+    int64_t size[2] = {fy_side_size(move, FY_DST), fy_side_size(move, FY_SRC)};
+    int64_t length = move->axis[0].n, row_items = length;
+    int64_t per_vector = FY_VECTOR_BYTES / fy_max(size[FY_DST], size[FY_SRC]);
+    for (int side = 0; side < 2; side++)
+        plan->is_misaligned |= fy_side_alignment(move, side, 0, size[side]) < size[side];
+    plan->has_vectors = !plan->is_misaligned && per_vector > 1 &&
+                        fy_has_packed_rows(move, FY_DST) &&
+                        length >= LEAST_ROW_VECTORS * per_vector;
+    if (plan->has_vectors) {
+        int64_t vector_bytes = per_vector * size[FY_DST];
+        int64_t most_before = vector_bytes - fy_side_alignment(move, FY_DST, 1, vector_bytes);
+        row_items = fy_ceil_div(most_before + length * size[FY_DST], vector_bytes);
+    }
+    plan->row_items = fy_divisor_of(row_items);
+    plan->items = (uint32_t)(fy_elements(move) / length * row_items);
+    plan->blocks = (uint32_t)fy_ceil_div(plan->items, (int64_t)FY_ROWS_THREADS * FY_ROWS_ITEMS);
+}
+
+void fy_plan_rows(fy_rows_plan *plan, const fy_move *move) {
+    *plan = (fy_rows_plan){.data = {move->data[FY_DST], move->data[FY_SRC]},
+                           .type = {move->type[FY_DST], move->type[FY_SRC]},
+                           .readable = fy_side_range(move, FY_SRC),
+                           .rank = move->rank};
+    for (int a = 0; a < move->rank; a++) {
+        const fy_axis *axis = &move->axis[a];
+        plan->axis[a] = (fy_rows_axis){.length = fy_divisor_of(axis->n),
+                                       .inside = (int32_t)axis->n,
+                                       .stride = {axis->stride[FY_DST], axis->stride[FY_SRC]}};
+    }
+    count_items(plan, move);
+}
+
+void fy_plan_fill(fy_rows_plan *plan, const fy_move *move, const fy_element *value) {
+    fy_plan_rows(plan, move);
+    plan->has_border = true;
+    plan->constant = *value;
+    plan->axis[0].inside = 0;
+}
+
+typedef struct {
+    fy_move move;
+    int64_t before[FY_MAX_AXES], inside[FY_MAX_AXES];
+} padded_move;
+
+/* An axis joins the one below it if that has no border. Only a constant border can then count in
+ * the elements of both. */
+static void append_axis(padded_move *pad, fy_axis axis, int64_t before, int64_t inside,
+                        ferry_mode mode) {
+    int last = pad->move.rank - 1;
+    if (last >= 0) {
+        fy_axis *inner = &pad->move.axis[last];
+        if (pad->inside[last] == inner->n && (mode == FERRY_CONSTANT || inside == axis.n) &&
+            axis.stride[FY_DST] == inner->n * inner->stride[FY_DST] &&
+            axis.stride[FY_SRC] == inner->n * inner->stride[FY_SRC]) {
+            pad->before[last] = before * inner->n;
+            pad->inside[last] = inside * inner->n;
+            inner->n *= axis.n;
+            return;
+        }
+    }
+    pad->before[pad->move.rank] = before;
+    pad->inside[pad->move.rank] = inside;
+    pad->move.axis[pad->move.rank++] = axis;
+}
+
+bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *src,
+                 const fy_border *border) {
+    if (fy_count(&dst->shape) > FY_LAUNCH_ELEMENTS) return false;
+    padded_move pad = {.move = {.data = {dst->data, src->data}, .type = {dst->dtype, src->dtype}}};
+    fy_order order = fy_memory_order(dst);
+    if (fy_memory_order(src).axis[0] != order.axis[0]) return false;
+    for (int i = 0; i < dst->shape.rank && dst->shape.dim[order.axis[i]] > 1; i++) {
+        int a = order.axis[i];
+        int64_t inside = src->shape.dim[a];
+        fy_axis axis = {dst->shape.dim[a], {dst->stride[a], inside > 1 ? src->stride[a] : 0}};
+        append_axis(&pad, axis, border->before[a], inside, border->mode);
+    }
+    if (pad.move.axis[0].n * fy_size(dst->dtype) < LEAST_PADDED_ROW_BYTES) return false;
+
+    fy_plan_rows(plan, &pad.move);
+    plan->readable = fy_view_range(src);
+    plan->has_border = true;
+    plan->mode = border->mode;
+    plan->constant = border->constant;
+    for (int a = 0; a < plan->rank; a++) {
+        plan->axis[a].before = (int32_t)pad.before[a];
+        plan->axis[a].inside = (int32_t)pad.inside[a];
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Facts about element types. */
+#pragma once
+
+#include <ferry/ferry.h>
+#include <stdbool.h>
+
+enum { FY_DTYPE_END = FERRY_C128 + 1, FY_MAX_ELEMENT = 16 };
+
+/* `dtype` must be valid. */
+static inline int64_t fy_size(ferry_dtype dtype) {
+    static const int8_t sizes[FY_DTYPE_END] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 8, 16};
+    return sizes[dtype];
+}
+
+static inline bool fy_is_dtype(ferry_dtype dtype) { return dtype > 0 && dtype < FY_DTYPE_END; }
+static inline bool fy_is_complex(ferry_dtype dtype) {
+    return dtype == FERRY_C64 || dtype == FERRY_C128;
+}
+
+static inline ferry_dtype fy_part_type(ferry_dtype complex_type) {
+    return complex_type == FERRY_C64 ? FERRY_F32 : FERRY_F64;
+}
+
+/* A type that stands for `bytes` raw bytes in a copy that does not convert. */
+ferry_dtype fy_raw_type(int64_t bytes);

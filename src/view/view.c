@@ -1,0 +1,94 @@
+#include "view/view.h"
+
+#include <stdio.h>
+
+int64_t fy_count(const ferry_shape *shape) {
+    int64_t count = 1;
+    for (int a = 0; a < shape->rank; a++) count *= shape->dim[a];
+    return count;
+}
+
+fy_range fy_view_range(const ferry_view *view) {
+    fy_range range = {(uintptr_t)view->data, (uintptr_t)view->data};
+    if (fy_count(&view->shape) == 0) return range;
+    range.end += (uintptr_t)fy_size(view->dtype);
+    for (int a = 0; a < view->shape.rank; a++) {
+        int64_t reach = (view->shape.dim[a] - 1) * view->stride[a];
+        *(reach < 0 ? &range.begin : &range.end) += (uintptr_t)reach;
+    }
+    return range;
+}
+
+static int64_t sort_key(const ferry_view *view, int axis) {
+    return view->shape.dim[axis] > 1 ? fy_abs(view->stride[axis]) : INT64_MAX;
+}
+
+fy_order fy_memory_order(const ferry_view *view) {
+    fy_order order = {{0}};
+    for (int sorted = 0; sorted < view->shape.rank; sorted++) {
+        int axis = view->shape.rank - 1 - sorted, at = sorted;
+        for (; at > 0 && sort_key(view, order.axis[at - 1]) > sort_key(view, axis); at--)
+            order.axis[at] = order.axis[at - 1];
+        order.axis[at] = axis;
+    }
+    return order;
+}
+
+fy_order fy_layout_order(ferry_layout layout, int rank) {
+    fy_order order = {{0}};
+    for (int i = 0; i < rank; i++) order.axis[i] = (layout & FERRY_COL_MAJOR) ? i : rank - 1 - i;
+    return order;
+}
+
+int64_t fy_lay_out(ferry_view *view, const fy_order *order, int64_t row_unit) {
+    int64_t bytes = fy_size(view->dtype);
+    for (int i = 0; i < view->shape.rank; i++) {
+        if (i == 1) bytes = fy_round_up(bytes, row_unit);
+        view->stride[order->axis[i]] = bytes;
+        /* BLAS wants a leading dimension of at least 1, for empty arrays too. */
+        bytes *= fy_max(view->shape.dim[order->axis[i]], 1);
+    }
+    return fy_count(&view->shape) ? bytes : 0;
+}
+
+bool fy_is_laid_out(const ferry_view *view, const fy_order *order) {
+    ferry_view dense = *view;
+    fy_lay_out(&dense, order, 1);
+    for (int a = 0; a < view->shape.rank; a++)
+        if (view->shape.dim[a] > 1 && view->stride[a] != dense.stride[a]) return false;
+    return true;
+}
+
+void fy_narrow(ferry_view *view, int axis, int64_t start, int64_t count, int64_t step) {
+    view->shape.dim[axis] = count;
+    if (fy_count(&view->shape) == 0) return;
+    view->data = (char *)view->data + start * view->stride[axis];
+    if (count > 1) view->stride[axis] *= step;
+}
+
+void fy_drop_axis(ferry_view *view, int axis) {
+    int rank = --view->shape.rank;
+    for (int a = axis; a < rank; a++) {
+        view->shape.dim[a] = view->shape.dim[a + 1];
+        view->stride[a] = view->stride[a + 1];
+    }
+    view->shape.dim[rank] = view->stride[rank] = 0;
+}
+
+fy_text fy_shape_text(const ferry_shape *shape) {
+    fy_text out = {"("};
+    size_t used = 1;
+    for (int a = 0; a < shape->rank; a++)
+        used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%s%" PRId64,
+                                 a ? ", " : "", shape->dim[a]);
+    snprintf(out.text + used, sizeof out.text - used, ")");
+    return out;
+}
+
+fy_text fy_place_text(ferry_place place) {
+    if (place == FERRY_HOST) return (fy_text){"ordinary host memory"};
+    if (place == FERRY_PINNED) return (fy_text){"pinned host memory"};
+    fy_text out;
+    snprintf(out.text, sizeof out.text, "GPU %d", fy_gpu_number(place));
+    return out;
+}

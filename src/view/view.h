@@ -1,0 +1,58 @@
+/* Questions about views, and ways to make them that need no checks. */
+#pragma once
+
+#include <ferry/ferry.h>
+#include <inttypes.h>
+
+#include "view/dtype.h"
+#include "view/error.h"
+#include "view/numbers.h"
+
+enum { FY_OWNS = 1, FY_IS_READ_ONLY = 2 }; /* ferry_view.private_flags */
+enum { FY_MAX_GPUS = 64 };
+
+/* No view holds or spans more bytes, so that sums and small multiples of sizes cannot overflow. */
+#define FY_MAX_BYTES ((int64_t)1 << 56)
+
+static inline bool fy_is_gpu(ferry_place place) {
+    return place >= FERRY_GPU(0) && place < FERRY_GPU(0x1000);
+}
+static inline int fy_gpu_number(ferry_place place) { return place - FERRY_GPU(0); }
+
+int64_t fy_count(const ferry_shape *shape);
+
+/* The addresses from a view's lowest byte to just past its highest. */
+typedef struct {
+    uintptr_t begin, end;
+} fy_range;
+
+fy_range fy_view_range(const ferry_view *view);
+static inline bool fy_ranges_meet(fy_range a, fy_range b) {
+    return a.begin < b.end && b.begin < a.end;
+}
+
+/* Axes from fastest to slowest. Those of length 1 come last. */
+typedef struct {
+    int axis[FERRY_MAX_RANK];
+} fy_order;
+
+fy_order fy_memory_order(const ferry_view *view);
+fy_order fy_layout_order(ferry_layout layout, int rank);
+
+/* Sets dense strides, with rows padded to a multiple of `row_unit` bytes. Returns the size. */
+int64_t fy_lay_out(ferry_view *view, const fy_order *order, int64_t row_unit);
+
+/* Whether the view is dense in this order, with positive strides. */
+bool fy_is_laid_out(const ferry_view *view, const fy_order *order);
+
+/* `count` elements of one axis, from `start`, `step` apart. */
+void fy_narrow(ferry_view *view, int axis, int64_t start, int64_t count, int64_t step);
+void fy_drop_axis(ferry_view *view, int axis);
+
+/* Words for messages. */
+typedef struct {
+    char text[192];
+} fy_text;
+
+fy_text fy_shape_text(const ferry_shape *shape);
+fy_text fy_place_text(ferry_place place);
