@@ -21,6 +21,13 @@
 #define FERRY_MUST_CHECK __attribute__((warn_unused_result))
 #endif
 
+/* Keeps gcc from warning when memory is wrapped before it is written. */
+#if __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
+#define FERRY_UNREAD_ __attribute__((access(none, 1)))
+#else
+#define FERRY_UNREAD_
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -111,7 +118,7 @@ typedef struct ferry_shape {
     FERRY_SHAPE_(sizeof(#__VA_ARGS__) == 1                                                         \
                      ? 0                                                                           \
                      : FERRY_COUNT_(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),        \
-                 __VA_ARGS__ + 0, 0, 0, 0, 0, 0, 0, 0, 0)
+                 __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0)
 
 typedef struct ferry_view {
     void *data; /* element (0, 0, ...) */
@@ -138,13 +145,15 @@ FERRY_API void ferry_free(ferry_view *view);
 
 /* Views of your own memory. FERRY_AUTO asks CUDA where the pointer lives; a GPU or FERRY_PINNED
  * is checked against the pointer. */
-FERRY_API FERRY_MUST_CHECK ferry_view ferry_wrap(const void *data, ferry_dtype dtype,
-                                                 ferry_shape shape, ferry_layout layout,
-                                                 ferry_place place);
-FERRY_API FERRY_MUST_CHECK ferry_view ferry_wrap_strided(const void *data, ferry_dtype dtype,
-                                                         ferry_shape shape,
-                                                         const int64_t *byte_strides,
-                                                         ferry_place place);
+FERRY_API FERRY_MUST_CHECK FERRY_UNREAD_ ferry_view ferry_wrap(const void *data, ferry_dtype dtype,
+                                                               ferry_shape shape,
+                                                               ferry_layout layout,
+                                                               ferry_place place);
+FERRY_API FERRY_MUST_CHECK FERRY_UNREAD_ ferry_view ferry_wrap_strided(const void *data,
+                                                                       ferry_dtype dtype,
+                                                                       ferry_shape shape,
+                                                                       const int64_t *byte_strides,
+                                                                       ferry_place place);
 
 /* ---- New views of the same memory ------------------------------------------------------------
  * Negative axes, indices and bounds count from the end. One that lies outside its axis is an
@@ -342,9 +351,20 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_staging_limit(size_t bytes);
 #define FERRY_SHAPE_LITERAL_ (ferry_shape)
 #define FERRY_SIZE_(n) (int64_t)(n)
 #endif
+/* Gives 0 for an empty argument, which alone lets FERRY_COMMA_ reach the parentheses after it. */
+#define FERRY_OR_ZERO_(a)                                                                          \
+    a FERRY_PICK_(FERRY_ITEMS_(FERRY_COMMA_ a()), FERRY_ITEMS_(FERRY_COMMA_ a))
+#define FERRY_COMMA_(...) ,
+#define FERRY_ITEMS_(...) FERRY_COUNT_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 0)
+#define FERRY_PICK_(x, y) FERRY_PASTE_(x, y)
+#define FERRY_PASTE_(x, y) FERRY_ZERO_##x##y##_
+#define FERRY_ZERO_11_
+#define FERRY_ZERO_22_
+#define FERRY_ZERO_21_ 0
 #define FERRY_SHAPE_(rank, a, b, c, d, e, f, g, h, ...)                                            \
     (FERRY_SHAPE_LITERAL_{rank,                                                                    \
-                          {FERRY_SIZE_(a), FERRY_SIZE_(b), FERRY_SIZE_(c), FERRY_SIZE_(d),         \
-                           FERRY_SIZE_(e), FERRY_SIZE_(f), FERRY_SIZE_(g), FERRY_SIZE_(h)}})
+                          {FERRY_SIZE_(FERRY_OR_ZERO_(a)), FERRY_SIZE_(b), FERRY_SIZE_(c),         \
+                           FERRY_SIZE_(d), FERRY_SIZE_(e), FERRY_SIZE_(f), FERRY_SIZE_(g),         \
+                           FERRY_SIZE_(h)}})
 
 #endif

@@ -32,7 +32,7 @@ FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char 
         now[r] = _mm256_loadu2_m128i((const __m128i_u *)(src + (r + rows) * src_pitch),
                                      (const __m128i_u *)(src + r * src_pitch));
 #pragma GCC unroll 4
-    for (int round = 0; round < __builtin_ctz(rows); round++) {
+    for (int round = 0; round < __builtin_ctz((unsigned)rows); round++) {
 #pragma GCC unroll 16
         for (int r = 0; r < rows; r++)
             next[r] = fy_interleave(now[r / 2], now[r / 2 + rows / 2], size, r % 2);

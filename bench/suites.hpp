@@ -1,0 +1,18 @@
+// The suites. Each prints its own results.
+#pragma once
+
+#include "cases.hpp"
+
+// Each case within one place, against a dense copy of as many bytes read plus written.
+void run_cases(const std::string &suite, const std::vector<Case> &cases, ferry_place place);
+
+// Median seconds of one action's work on the stream, where successive ones run back to back.
+double device_seconds(const std::function<void(ferry_stream)> &queue);
+double device_copy_seconds(int64_t bytes_moved);
+
+void run_device_pads();
+void run_transfers();
+void run_small_transfers();
+void run_transforms();
+void run_pipelines();
+void run_endurance();

@@ -1,0 +1,24 @@
+find_library(CMOCKA cmocka REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *_test.c)
+add_library(suite OBJECT ${test_sources} support/arrays.c support/main.c support/reference.c)
+target_include_directories(suite PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(suite PUBLIC ${CMOCKA} Threads::Threads m)
+
+add_executable(ferry_tests)
+target_link_libraries(ferry_tests PRIVATE suite ferry)
+if(ferry_has_cuda)
+    target_sources(ferry_tests PRIVATE support/device_cuda.c)
+    target_link_libraries(ferry_tests PRIVATE CUDA::cudart_static)
+else()
+    target_sources(ferry_tests PRIVATE support/device_absent.c)
+endif()
+add_test(NAME suite COMMAND ferry_tests)
+
+# The same suite on two simulated GPUs, which is of most use under a sanitizer.
+if(FERRY_SANITIZE)
+    add_executable(ferry_simulated_tests simulator/backend.cpp simulator/kernels.cpp
+                                         simulator/machine.cpp)
+    target_link_libraries(ferry_simulated_tests PRIVATE suite ferry_core)
+    target_compile_options(ferry_simulated_tests PRIVATE -fno-strict-aliasing)
+endif()

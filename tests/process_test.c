@@ -1,0 +1,138 @@
+/* Ferry as a guest in a process: threads, limits, the environment and fork. */
+#include <dirent.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "support/arrays.h"
+#include "support/device.h"
+
+/* Transposes there and back. It may run on any thread, so it does not assert. */
+static bool round_trip(ferry_place place, int64_t rows, int seed) {
+    const ferry_shape shape = FERRY_SHAPE(rows, 301);
+    const size_t count = (size_t)rows * 301;
+    int32_t *in = malloc(2 * count * sizeof *in), *out = in + count;
+    for (size_t i = 0; i < count; i++) in[i] = (int32_t)i * 7 + seed;
+    ferry_view there = ferry_alloc(FERRY_F64, shape, FERRY_COL_MAJOR, place);
+    bool is_right =
+        !ferry_copy(there, ferry_wrap(in, FERRY_I32, shape, FERRY_ROW_MAJOR, FERRY_HOST), NULL) &&
+        !ferry_copy(ferry_wrap(out, FERRY_I32, shape, FERRY_ROW_MAJOR, FERRY_HOST), there, NULL) &&
+        memcmp(in, out, count * sizeof *in) == 0;
+    ferry_free(&there);
+    free(in);
+    return is_right;
+}
+
+static void *many_round_trips(void *place) {
+    bool is_right = true;
+    for (int i = 0; i < 6; i++)
+        is_right &=
+            round_trip(*(ferry_place *)place, large_count() / 301 + i, (int)random_bits() % 99);
+    return is_right ? place : NULL;
+}
+
+static void threads_share_one_staging_block(void **state) {
+    ferry_place place = site(state);
+    pthread_t threads[4];
+    assert_ok(ferry_set_threads(5));
+    assert_ok(ferry_set_staging_limit(4 << 20));
+    for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, many_round_trips, &place);
+    for (int i = 0; i < 4; i++) {
+        void *result = NULL;
+        pthread_join(threads[i], &result);
+        assert_non_null(result);
+    }
+    assert_ok(ferry_set_threads(0));
+    assert_ok(ferry_set_staging_limit(0));
+}
+
+static int thread_count(void) {
+    DIR *tasks = opendir("/proc/self/task");
+    int count = 0;
+    while (tasks && readdir(tasks)) count++;
+    if (tasks) closedir(tasks);
+    return count;
+}
+
+static int settled_thread_count(int most) {
+    for (int i = 0; i < 2000 && thread_count() > most; i++) usleep(1000);
+    return thread_count();
+}
+
+static void workers_are_bounded_and_sleep(void **state) {
+    assert_ok(ferry_set_threads(1));
+    usleep(200000);
+    const int alone = thread_count();
+    assert_true(round_trip(FERRY_HOST, 2000, 0));
+    assert_int_equal(thread_count(), alone);
+    assert_ok(ferry_set_threads(4));
+    assert_true(round_trip(FERRY_HOST, 2000, 0));
+    assert_int_equal(thread_count(), alone + 3);
+
+    usleep(50000);
+    clock_t before = clock();
+    usleep(200000);
+    assert_in_range(clock() - before, 0, CLOCKS_PER_SEC / 20);
+    assert_ok(ferry_set_threads(2));
+    assert_int_equal(settled_thread_count(alone + 1), alone + 1);
+    assert_ok(ferry_set_threads(0));
+}
+
+static ferry_view allocate_under(const char *setting, ferry_place place) {
+    const char *current = getenv("FERRY_DEVICE");
+    char *saved = strdup(current ? current : "");
+    setenv("FERRY_DEVICE", setting, 1);
+    ferry_view view = ferry_alloc(FERRY_U8, FERRY_SHAPE(0), FERRY_ROW_MAJOR, place);
+    setenv("FERRY_DEVICE", saved, 1);
+    free(saved);
+    return view;
+}
+
+static void the_environment_decides_auto(void **state) {
+    bool has_gpu = ferry_gpu_count() > 0;
+    assert_int_equal(allocate_under("cpu", FERRY_AUTO).place, FERRY_HOST);
+    assert_int_equal(allocate_under("", FERRY_AUTO).place, has_gpu ? FERRY_GPU(0) : FERRY_HOST);
+    assert_int_equal(allocate_under("", FERRY_PINNED).place, has_gpu ? FERRY_PINNED : FERRY_HOST);
+    assert_int_equal(allocate_under("cuda:0", FERRY_AUTO).status,
+                     has_gpu ? FERRY_OK : FERRY_NO_DEVICE);
+    assert_int_equal(allocate_under("cuda", FERRY_AUTO).status,
+                     has_gpu ? FERRY_OK : FERRY_NO_DEVICE);
+    assert_refused(allocate_under("cuda:63", FERRY_AUTO).status, FERRY_NO_DEVICE, "no GPU");
+    assert_refused(allocate_under("gpu%n", FERRY_AUTO).status, FERRY_BAD_ARGUMENT, "\"gpu%n\"");
+}
+
+static void host_work_goes_on_after_fork(void **state) {
+    ferry_place place = site(state);
+    if (device_is_simulated()) skip();
+    assert_true(round_trip(place, 2000, 0));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(20);
+        if (!round_trip(FERRY_HOST, 2000, 1)) _exit(1);
+        if (place == FERRY_HOST) _exit(0);
+        ferry_view view = ferry_alloc(FERRY_U8, FERRY_SHAPE(1), FERRY_ROW_MAJOR, FERRY_AUTO);
+        _exit(view.status != FERRY_OK && strstr(ferry_error(), "fork") ? 0 : 2);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    assert_true(round_trip(place, 2000, 2));
+}
+
+static void transfers_need_no_full_size_temporary(void **state) {
+    ferry_place place = site(state);
+    if (!device_is_simulated()) skip();
+    device_peak_bytes(place);
+    device_peak_bytes(FERRY_PINNED);
+    int64_t pinned = device_peak_bytes(FERRY_PINNED);
+    assert_true(round_trip(place, 1000, 0));
+    const int64_t two_rings = (int64_t)2 * 8 * 16384;
+    assert_in_range(device_peak_bytes(place), 1, two_rings);
+    assert_in_range(device_peak_bytes(FERRY_PINNED), 1, pinned + two_rings);
+}
+
+TEST_LIST(process_tests, EVERYWHERE(threads_share_one_staging_block),
+          ON_HOST(workers_are_bounded_and_sleep), ON_HOST(the_environment_decides_auto),
+          EVERYWHERE(host_work_goes_on_after_fork), ON_GPU(transfers_need_no_full_size_temporary));

@@ -1,0 +1,166 @@
+// The simulator's entries in the back-end table. Its chunks are tiny, so that small arrays go
+// round the ring many times.
+#include <cstdio>
+#include <cstring>
+#include <future>
+#include <memory>
+
+#include "machine.hpp"
+
+extern "C" {
+#include "cpu/fft.h"
+}
+
+namespace {
+
+thread_local ferry_place current_gpu = FERRY_GPU(0);
+
+ferry_status allocate(ferry_place place, int64_t bytes, char **memory, bool is_scratch) {
+    FY_TRY(sim::begin_operation());
+    *memory = sim::allocate(place, bytes, is_scratch);
+    return *memory ? FERRY_OK
+                   : FY_FAIL(FERRY_NO_MEMORY, "cannot allocate %" PRId64 " bytes", bytes);
+}
+
+void give_back(fy_queue queue, char *memory) {
+    if (!memory) return;
+    // A graph keeps its scratch until it is destroyed.
+    std::shared_ptr<char> owner(memory, sim::release);
+    sim::stream_of(queue).push([owner = std::move(owner)] {});
+}
+
+// Ordinary memory is copied as late as any other, which is the worst that a driver may do.
+ferry_status transfer(fy_queue queue, const fy_dma *given) {
+    FY_TRY(sim::begin_operation());
+    for (int side = 0; side < 2; side++)
+        sim::insist(given->place[side] == FERRY_HOST ||
+                        sim::place_of(given->data[side]) == given->place[side],
+                    "a transfer's memory must be where it says");
+    sim::stream_of(queue).push([dma = *given] {
+        for (int64_t plane = 0; plane < dma.planes; plane++)
+            for (int64_t row = 0; row < dma.rows; row++) {
+                auto at = [&](int side) {
+                    return sim::untagged(dma.data[side]) +
+                           (plane * dma.plane_rows[side] + row) * dma.pitch[side];
+                };
+                memcpy(at(FY_DST), at(FY_SRC), dma.width);
+            }
+    });
+    return FERRY_OK;
+}
+
+ferry_status transform(fy_queue queue, const fy_fft_pass *given, char *out, char *in) {
+    FY_TRY(sim::begin_operation());
+    fy_fft_pass pass = *given;
+    int64_t size = fy_size(pass.complex_type), elements = pass.inner;
+    for (int a = 0; a < pass.rank; a++) elements *= pass.n[a];
+    bool is_real = pass.kind >= FERRY_FFT_REAL_FORWARD;
+    sim::insist((reinterpret_cast<uintptr_t>(out) | reinterpret_cast<uintptr_t>(in)) % size == 0 &&
+                    !(is_real && pass.inner > 1 && pass.outer > 1 && elements % 2),
+                "each FFT call starts on the boundary of a complex value");
+    out = sim::reach(out, queue.place);
+    in = sim::reach(in, queue.place);
+    sim::stream_of(queue).push([=] {
+        sim::insist(fy_cpu_transform(&pass, out, in) == FERRY_OK, "FFTW must not fail");
+        // cuFFT may destroy these inputs.
+        if (pass.kind == FERRY_FFT_REAL_INVERSE || (is_real && pass.inner > 1))
+            memset(in, 0x7f, size / 2);
+    });
+    return FERRY_OK;
+}
+
+ferry_status scale(fy_queue queue, char *data, ferry_dtype type, int64_t count, double factor) {
+    data = sim::reach(data, queue.place);
+    sim::stream_of(queue).push([=] {
+        fy_cpu.scale({FERRY_HOST, nullptr}, data, type, count, factor);
+    });
+    return FERRY_OK;
+}
+
+ferry_status order(fy_queue later, fy_queue earlier) {
+    auto event = std::make_shared<std::promise<void>>();
+    sim::stream_of(later).push([reached = event->get_future().share()] { reached.wait(); });
+    sim::stream_of(earlier).push([event] { event->set_value(); });
+    return FERRY_OK;
+}
+
+constexpr fy_backend make_local() {
+    fy_backend local = {};
+    local.allocate = [](ferry_place place, int64_t bytes, char **memory) {
+        return allocate(place, bytes, memory, false);
+    };
+    local.release = [](ferry_place place, char *memory) {
+        sim::wait_for_all(place);
+        sim::release(memory);
+    };
+    local.borrow = [](fy_queue queue, int64_t bytes, char **memory) {
+        return allocate(queue.place, bytes, memory, true);
+    };
+    local.give_back = give_back;
+    local.move = [](fy_queue queue, const fy_move *move) {
+        return sim::launch(queue, move, nullptr);
+    };
+    local.fill = sim::launch;
+    local.can_transform = fy_cpu_can_transform;
+    local.transform = transform;
+    local.scale = scale;
+    local.in_place_bytes = 1024;
+    local.slab_bytes = 2048;
+    return local;
+}
+
+constexpr fy_gpu_backend make_gpu() {
+    fy_gpu_backend gpu = {};
+    gpu.local = make_local();
+    gpu.count = [](int *count) -> ferry_status {
+        *count = sim::gpus;
+        return FERRY_OK;
+    };
+    gpu.is_started = [] { return true; };
+    gpu.current = [] { return current_gpu; };
+    gpu.describe = [](ferry_place, char *text, size_t size) -> ferry_status {
+        snprintf(text, size, "simulated");
+        return FERRY_OK;
+    };
+    gpu.locate = [](const void *pointer) { return fy_location{sim::place_of(pointer), false}; };
+    gpu.run_on = [](ferry_place place, ferry_status (*function)(void *), void *argument) {
+        std::swap(current_gpu, place);
+        ferry_status status = function(argument);
+        current_gpu = place;
+        return status;
+    };
+    gpu.pad = sim::launch_pad;
+    gpu.transfer = transfer;
+    gpu.open_stream = [](fy_queue *queue) -> ferry_status {
+        FY_TRY(sim::begin_operation());
+        queue->stream = sim::open_stream(queue->place);
+        return FERRY_OK;
+    };
+    gpu.close_stream = [](fy_queue queue) { sim::close_stream(queue.stream); };
+    gpu.stream_place = [](ferry_stream stream, ferry_place *place) -> ferry_status {
+        *place = stream ? stream->place : FERRY_AUTO;
+        return FERRY_OK;
+    };
+    gpu.is_capturing = [](fy_queue queue, bool *answer) -> ferry_status {
+        *answer = sim::stream_of(queue).is_capturing;
+        return FERRY_OK;
+    };
+    gpu.is_idle = [](fy_queue queue, bool *answer) -> ferry_status {
+        *answer = sim::stream_of(queue).is_idle();
+        return FERRY_OK;
+    };
+    gpu.wait = [](fy_queue queue) -> ferry_status {
+        sim::stream_of(queue).wait();
+        return FERRY_OK;
+    };
+    gpu.order = order;
+    gpu.driver_bytes = 256;
+    gpu.relay_bytes = 32768;
+    gpu.least_chunk_bytes = 256;
+    gpu.block_bytes = 16384;
+    return gpu;
+}
+
+} // namespace
+
+const fy_gpu_backend fy_gpu = make_gpu();

@@ -1,0 +1,66 @@
+// Two simulated GPUs. Each stream is a thread, and a GPU's addresses carry a tag that makes them
+// fault on the host and on the other GPU.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+extern "C" {
+#include "backend.h"
+}
+
+struct CUstream_st {
+    using Task = std::function<void()>;
+
+    explicit CUstream_st(ferry_place owner);
+    ~CUstream_st();
+    void push(Task task);
+    bool is_idle();
+    void wait();
+
+    const ferry_place place;
+    bool is_capturing = false;
+    std::vector<Task> graph;
+
+  private:
+    void run();
+
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::deque<Task> tasks;
+    bool is_closing = false;
+    std::thread thread;
+};
+
+namespace sim {
+
+constexpr int gpus = 2;
+
+// Aborts: a broken rule must not pass for an error that a test expects.
+void insist(bool condition, const char *rule);
+
+CUstream_st &stream_of(fy_queue queue);
+ferry_stream open_stream(ferry_place place);
+void close_stream(ferry_stream stream);
+void wait_for_all(ferry_place place);
+
+char *allocate(ferry_place place, int64_t bytes, bool is_scratch);
+void release(char *memory);
+ferry_place place_of(const void *pointer);
+char *untagged(const void *pointer);
+
+// The host address of memory that a kernel on `gpu` may use.
+char *reach(const void *pointer, ferry_place gpu);
+
+// Counts one operation, and fails it if a test has asked for that.
+ferry_status begin_operation();
+
+ferry_status launch(fy_queue queue, const fy_move *move, const fy_element *value);
+ferry_status launch_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
+                        const fy_border *border, bool *is_done);
+
+} // namespace sim
