@@ -88,7 +88,7 @@ class Stream {
     }
 
   private:
-    static constexpr int64_t buffers = 4;
+    static constexpr int64_t buffers = 8;
     Job job;
     ferry_view in, out;
     ferry_pipeline *pipeline = nullptr;

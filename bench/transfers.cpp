@@ -118,17 +118,25 @@ void measure_against_plain_cuda() {
 }
 
 void measure_volume_pads() {
-    ferry_view src = source(FERRY_HOST, FERRY_I32, FERRY_SHAPE(800, 200, 100));
-    ferry_view dst = target(gpu, FERRY_I32, FERRY_SHAPE(1024, 256, 128));
-    auto plain = [&] {
-        cuda(cudaMemset(dst.data, 0, byte_count(dst)));
-        plain_copy_3d(dst, src);
-        cuda(cudaStreamSynchronize(nullptr));
-    };
-    auto times = race(
-        {plain, [&] { wipe(dst); }, [&] { require(ferry_pad(dst, src, nullptr, nullptr)); }}, 9);
-    check(dst, src);
-    report("versus", {"pad from ordinary memory", times[2], times[0], "cudaMemset + cudaMemcpy3D"});
+    const Side volumes = {FERRY_I32, FERRY_SHAPE(800, 200, 100)};
+    ferry_view src = {}, dst = target(gpu, FERRY_I32, FERRY_SHAPE(1024, 256, 128));
+    std::vector<double> times;
+    for (int step : {1, 0}) {
+        int turn = 0;
+        auto next = [&] { src = volumes.view(source, FERRY_HOST, turn += step); };
+        auto plain = [&] {
+            cuda(cudaMemset(dst.data, 0, byte_count(dst)));
+            plain_copy_3d(dst, src);
+            cuda(cudaStreamSynchronize(nullptr));
+        };
+        times = race({next, plain, [&] { wipe(dst), next(); },
+                      [&] { require(ferry_pad(dst, src, nullptr, nullptr)); }},
+                     15);
+        check(dst, src);
+        report("versus", {step ? "pad from ordinary memory"
+                               : "the same, from one volume that stays in the cache",
+                          times[3], times[1], "cudaMemset + cudaMemcpy3D"});
+    }
 
     double upload = link_seconds(byte_count(dst), true);
     ferry_view packed = ferry_wrap(dst.data, FERRY_I32, src.shape, FERRY_ROW_MAJOR, gpu);

@@ -31,7 +31,7 @@ typedef struct {
                           double factor);
 
     int64_t in_place_bytes; /* scratch for a move in place */
-    int64_t slab_bytes;     /* an FFT works on this much at a time, to stay in the cache */
+    int64_t slab_bytes;     /* an FFT loads and transforms this much at a time */
 } fy_backend;
 
 typedef struct {
@@ -85,4 +85,8 @@ extern const fy_gpu_backend fy_gpu;
 
 static inline const fy_backend *fy_backend_of(ferry_place place) {
     return fy_is_gpu(place) ? &fy_gpu.local : &fy_cpu;
+}
+
+static inline const fy_backend *fy_allocator_of(ferry_place place) {
+    return place == FERRY_HOST ? &fy_cpu : &fy_gpu.local;
 }

@@ -289,7 +289,7 @@ typedef ferry_status (*ferry_stage)(ferry_view dst, ferry_view src, ferry_stream
 #define FERRY_MAX_PLACES 16
 
 typedef struct ferry_pipeline_options {
-    int32_t depth; /* frames in flight on each place: 1 to 64, by default 3 */
+    int32_t depth; /* frames in flight on each place: 1 to 64, by default 4 */
     ferry_place places[FERRY_MAX_PLACES]; /* taken in turn, up to the first zero; or FERRY_AUTO */
     int64_t reserved[4];                  /* must be zero */
 } ferry_pipeline_options;

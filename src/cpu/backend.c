@@ -77,8 +77,6 @@ static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int
     return FERRY_OK;
 }
 
-enum { CPU_SLAB_BYTES = 7340032 };
-
 const fy_backend fy_cpu = {.allocate = allocate,
                            .release = release,
                            .borrow = borrow,
@@ -88,5 +86,5 @@ const fy_backend fy_cpu = {.allocate = allocate,
                            .can_transform = fy_cpu_can_transform,
                            .transform = transform,
                            .scale = scale,
-                           .in_place_bytes = 4 * (int64_t)FY_MIB,
-                           .slab_bytes = CPU_SLAB_BYTES};
+                           .in_place_bytes = 4 * FY_MIB,
+                           .slab_bytes = 16 * FY_MIB};

@@ -11,8 +11,7 @@
 #include "plan/fft_cache.h"
 #include "view/lock.h"
 
-enum { BLOCK_BYTES = 65536 };
-enum { LEAST_GATHERED_BYTES = 128 };
+enum { BLOCK_BYTES = 64 * FY_KIB, LEAST_GATHERED_BYTES = 128 };
 
 static fy_fft_cache cache;
 

@@ -6,21 +6,9 @@
 enum { SEGMENT_BYTES = 512 };
 enum { LEAST_STREAMED_BYTES = 192 };
 
-static void next_run(fy_lookahead *ahead) {
-    ahead->fetched = 0;
-    for (int a = 0; a < ahead->rank; a++) {
-        if (++ahead->at[a] < ahead->n[a]) {
-            ahead->run += ahead->stride[a];
-            return;
-        }
-        ahead->run -= (ahead->n[a] - 1) * ahead->stride[a];
-        ahead->at[a] = 0;
-    }
-    ahead->run_bytes = 0;
-}
-
 /* Called with the bytes just written, so that reads and writes share the memory bus evenly. */
 static inline void look_ahead(fy_lookahead *ahead, int64_t bytes) {
+    bytes >>= ahead->slowness;
     while (bytes > 0 && ahead->run_bytes > 0) {
         int64_t at = ahead->fetched, end = fy_min(at + bytes, ahead->run_bytes);
         bytes -= end - at;
@@ -28,7 +16,7 @@ static inline void look_ahead(fy_lookahead *ahead, int64_t bytes) {
         ahead->fetched = at;
         if (at < ahead->run_bytes) return;
         __builtin_prefetch(ahead->run + ahead->run_bytes - 1, 0, 2);
-        next_run(ahead);
+        fy_next_run(ahead);
     }
 }
 
@@ -47,13 +35,15 @@ FY_SPECIALISED void copy_bytes(char *dst, const char *src, int64_t bytes) {
     }
 }
 
-static void stream_row(char *dst, const char *src, int64_t bytes, fy_lookahead *ahead) {
+FY_SPECIALISED void copy_lines(char *dst, const char *src, int64_t bytes, fy_writing writing,
+                               fy_lookahead *ahead) {
     int64_t at = (int64_t)(-(uintptr_t)dst % FY_LINE_BYTES);
     copy_bytes(dst, src, at);
     while (at + FY_LINE_BYTES <= bytes) {
         int64_t lines = fy_min(bytes - at, SEGMENT_BYTES) / FY_LINE_BYTES;
         look_ahead(ahead, lines * FY_LINE_BYTES);
-        for (; lines > 0; lines--, at += FY_LINE_BYTES) fy_stream_line(dst + at, src + at);
+        for (; lines > 0; lines--, at += FY_LINE_BYTES)
+            (writing == FY_WRITE_SHARED ? fy_share_line : fy_stream_line)(dst + at, src + at);
     }
     copy_bytes(dst + at, src + at, bytes - at);
     if (bytes % FY_LINE_BYTES || (uintptr_t)dst % FY_LINE_BYTES) look_ahead(ahead, FY_LINE_BYTES);
@@ -64,7 +54,7 @@ typedef struct {
     fy_axis x, y;
     fy_lookahead *ahead;
     int64_t size;
-    bool streams;
+    fy_writing writing;
     fy_converter convert;
 } plane;
 
@@ -76,15 +66,18 @@ static void copy_rows(const plane *p, char *dst, const char *src) {
     for (int64_t y = 0; y < rows.n; y++) {
         char *to = dst + y * rows.stride[FY_DST];
         const char *from = src + y * rows.stride[FY_SRC];
-        if (p->streams && bytes >= LEAST_STREAMED_BYTES) {
-            stream_row(to, from, bytes, p->ahead);
+        if (p->writing == FY_WRITE_STREAMED && bytes >= LEAST_STREAMED_BYTES) {
+            copy_lines(to, from, bytes, FY_WRITE_STREAMED, p->ahead);
+        } else if (p->writing == FY_WRITE_SHARED && bytes >= LEAST_STREAMED_BYTES) {
+            copy_lines(to, from, bytes, FY_WRITE_SHARED, p->ahead);
         } else if (bytes > SEGMENT_BYTES && p->ahead->run_bytes == 0) {
             memcpy(to, from, (size_t)bytes);
         } else {
-            look_ahead(p->ahead, bytes);
             copy_bytes(to, from, bytes);
+            if (bytes >= LEAST_STREAMED_BYTES) look_ahead(p->ahead, bytes);
         }
     }
+    if (bytes < LEAST_STREAMED_BYTES) look_ahead(p->ahead, bytes * rows.n);
 }
 
 /* Blocks overlap at the far edges, so there is no remainder. */
@@ -166,14 +159,14 @@ static void for_planes(const fy_move *move, int x, int y, plane p, plane_functio
     }
 }
 
-static void copy(const fy_move *move, bool streams, fy_lookahead *ahead) {
+static void copy(const fy_move *move, fy_writing writing, fy_lookahead *ahead) {
     static const plane_function transposes[] = {transpose_1, transpose_2, transpose_4, transpose_8,
                                                 transpose_16};
     static const plane_function elements[] = {copy_elements_1, copy_elements_2, copy_elements_4,
                                               copy_elements_8, copy_elements_16};
     const int64_t size = fy_side_size(move, FY_DST);
     const int by_size = __builtin_ctzll((uint64_t)size);
-    const plane p = {.ahead = ahead, .size = size, .streams = streams};
+    const plane p = {.ahead = ahead, .size = size, .writing = writing};
     bool is_packed = fy_has_packed_rows(move, FY_DST);
     if (is_packed && fy_has_packed_rows(move, FY_SRC)) {
         for_planes(move, 0, 1, p, copy_rows);

@@ -3,15 +3,29 @@
 #include "cpu/kernels.h"
 #include "cpu/memory.h"
 #include "cpu/simd.h"
+#include "plan/tile_shape.h"
 
-enum { BOX_BYTES = 32768 };
-enum { CPU_DST_WEIGHT = 4 };
-enum { BUFFER_BYTES = BOX_BYTES * 4 / 3 + FY_LINE_BYTES };
-enum { LEAST_PIECE_BYTES = 65536 };
-enum { MOST_PIECE_BYTES = 1048576 };
-enum { LEAST_STREAMED_MOVE_BYTES = 8388608 };
-enum { LONG_RUN_BYTES = 256 };
-enum { LOOKS_AHEAD = 1 };
+/* A conversion may need two buffers. A transpose needs one, and has the room of both. */
+enum {
+    BOX_BYTES = 32 * FY_KIB,
+    BUFFER_BYTES = (BOX_BYTES * 4 / 3 / FY_LINE_BYTES + 1) * FY_LINE_BYTES
+};
+enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
+enum { LEAST_STREAMED_MOVE_BYTES = 8 * FY_MIB, LONG_RUN_BYTES = 256 };
+
+/* Sharing saves two trips to memory for each byte, but slows each thread. */
+enum { LEAST_SHARING_THREADS = 12, LEAST_SHARED_BYTES = 12 * FY_MIB };
+
+static bool can_demote;
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+__attribute__((constructor)) static void ask_processor(void) {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    can_demote = __get_cpuid_count(7, 0, &a, &b, &c, &d) && c & bit_CLDEMOTE;
+}
+#endif
 
 static const fy_cpu_kernels *kernels(void) {
 #ifdef FY_HAS_AVX2_KERNELS
@@ -50,15 +64,16 @@ static fy_move stage(const fy_move *box, char *buffer, ferry_dtype type, fy_look
     if (fy_converts(&leg[FY_SRC]))
         kernels()->convert(&leg[FY_SRC], ahead);
     else
-        kernels()->copy(&leg[FY_SRC], false, ahead);
+        kernels()->copy(&leg[FY_SRC], FY_WRITE_CACHED, ahead);
     return leg[FY_DST];
 }
 
-static void move_box(fy_move box, bool streams, fy_lookahead *ahead) {
-    _Alignas(FY_LINE_BYTES) char gathered[BUFFER_BYTES], converted[BUFFER_BYTES];
+static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead) {
+    _Alignas(FY_LINE_BYTES) char gathered[2 * BUFFER_BYTES];
+    char *converted = gathered + BUFFER_BYTES;
     fy_lookahead none = {.run_bytes = 0};
     fy_simplify(&box, FY_DST);
-    streams = streams && fy_run_bytes(&box, FY_DST) >= LONG_RUN_BYTES;
+    bool streams = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= LONG_RUN_BYTES;
     if (fy_converts(&box)) {
         if (!has_long_rows(&box, FY_SRC)) box = stage(&box, gathered, box.type[FY_SRC], &none);
         if (!streams && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {
@@ -70,9 +85,19 @@ static void move_box(fy_move box, bool streams, fy_lookahead *ahead) {
     /* Only whole lines can be streamed, so short rows are first joined. */
     bool has_whole_lines = has_long_rows(&box, FY_SRC) &&
                            box.axis[0].n * fy_side_size(&box, FY_DST) == fy_run_bytes(&box, FY_DST);
-    if (streams && !has_whole_lines && box.axis[0].stride[FY_SRC] != 0)
-        box = stage(&box, gathered, box.type[FY_SRC], &none);
-    kernels()->copy(&box, streams, ahead);
+    if (streams && !has_whole_lines && box.axis[0].stride[FY_SRC] != 0) {
+        ahead->slowness = 1;
+        box = stage(&box, gathered, box.type[FY_SRC], ahead);
+    }
+    kernels()->copy(&box, streams ? writing : FY_WRITE_CACHED, ahead);
+}
+
+/* A GPU writes slowly to lines that a core still holds. */
+static void demote_source(const fy_move *box) {
+    fy_lookahead runs = source_runs(box);
+    for (; runs.run_bytes > 0; fy_next_run(&runs))
+        for (int64_t at = 0; at < runs.run_bytes; at += FY_LINE_BYTES)
+            fy_demote_line((uintptr_t)(runs.run + at));
 }
 
 static void move_piece(void *context, int64_t piece) {
@@ -84,22 +109,39 @@ static void move_piece(void *context, int64_t piece) {
         fy_move box = next;
         fy_lookahead ahead = {.run_bytes = 0};
         if (i + 1 < end) next = fy_box(&job->grid, i + 1);
-        if (i + 1 < end && job->streams && LOOKS_AHEAD) ahead = source_runs(&next);
-        move_box(box, job->streams, &ahead);
+        if (i + 1 < end && job->writing != FY_WRITE_CACHED) ahead = source_runs(&next);
+        move_box(box, job->writing, &ahead);
+        if (job->demotes_source) demote_source(&box);
     }
-    if (job->streams) fy_end_streaming();
+    if (job->writing == FY_WRITE_STREAMED) fy_end_streaming();
+}
+
+static fy_grid cut_boxes(const fy_move *move, int64_t size) {
+    if (move->rank == 1 || fy_elements(move) * size <= BOX_BYTES)
+        return fy_cut_in_order(move, BOX_BYTES / size);
+    fy_axis_list order = fy_side_order(move, FY_SRC);
+    bool transposes = false;
+    for (int i = 0; i < order.count; i++) transposes |= order.axis[i] != i;
+    const fy_tile_goal goal = {
+        .elements = (transposes && !fy_converts(move) ? 2 * BOX_BYTES : BOX_BYTES) / size,
+        .line_bytes = FY_LINE_BYTES,
+        .sector_bytes = FY_LINE_BYTES,
+        .run = {[FY_DST] = {.on_line = 64, .elsewhere = 512},
+                [FY_SRC] = {.on_line = 512, .elsewhere = 576}},
+        .tile_cost = 4000,
+        .search_from = 8 * FY_MIB / size};
+    return fy_cut_tiles(move, &goal);
 }
 
 /* Returns the number of pieces. */
-static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, bool streams) {
+static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, fy_writing writing) {
     fy_move move = *whole;
     fy_choose_unit(&move, FY_MAX_ELEMENT, false);
     int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
-    fy_tile_goal goal = {BOX_BYTES / size, FY_LINE_BYTES, CPU_DST_WEIGHT};
     int64_t bytes = fy_elements(&move) * size;
-    job->grid =
-        bytes <= BOX_BYTES ? fy_cut_in_order(&move, goal.elements) : fy_cut_tiles(&move, goal);
-    job->streams = streams;
+    job->grid = cut_boxes(&move, size);
+    job->writing = writing;
+    job->demotes_source = false;
     int64_t piece_bytes = LEAST_PIECE_BYTES;
     if (bytes > piece_bytes)
         piece_bytes = fy_clamp(bytes / fy_thread_count() / 2, piece_bytes, MOST_PIECE_BYTES);
@@ -109,20 +151,26 @@ static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, bool streams) {
 
 bool fy_is_worth_streaming(int64_t bytes) { return bytes >= LEAST_STREAMED_MOVE_BYTES; }
 
-void fy_start_cpu_move(fy_cpu_job *job, const fy_move *move, bool streams) {
-    fy_submit(&job->batch, move_piece, job, plan_job(job, move, streams));
+void fy_start_staging(fy_cpu_job *job, const fy_move *move, int buffer_side,
+                      int64_t transfer_bytes) {
+    bool shares = buffer_side == FY_DST && can_demote && transfer_bytes >= LEAST_SHARED_BYTES &&
+                  fy_thread_count() >= LEAST_SHARING_THREADS;
+    int64_t pieces = plan_job(job, move, shares ? FY_WRITE_SHARED : FY_WRITE_STREAMED);
+    job->demotes_source = buffer_side == FY_SRC && can_demote;
+    fy_submit(&job->batch, move_piece, job, pieces);
 }
 
 void fy_cpu_move(const fy_move *move) {
     fy_cpu_job job;
     fy_prepare_pages(move);
     bool streams = fy_is_worth_streaming(fy_side_bytes(move, FY_DST));
-    fy_run_in_parallel(move_piece, &job, plan_job(&job, move, streams));
+    fy_run_in_parallel(move_piece, &job,
+                       plan_job(&job, move, streams ? FY_WRITE_STREAMED : FY_WRITE_CACHED));
 }
 
 void fy_cpu_move_here(const fy_move *move) {
     fy_cpu_job job;
-    plan_job(&job, move, false);
+    plan_job(&job, move, FY_WRITE_CACHED);
     job.boxes_per_piece = job.grid.boxes;
     move_piece(&job, 0);
 }

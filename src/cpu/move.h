@@ -1,6 +1,7 @@
 /* Moves on the CPU: box by box through the cache, on the pool's threads. */
 #pragma once
 
+#include "cpu/kernels.h"
 #include "cpu/pool.h"
 #include "plan/grid.h"
 
@@ -8,14 +9,17 @@ typedef struct {
     fy_batch batch;
     fy_grid grid;
     int64_t boxes_per_piece;
-    bool streams;
+    fy_writing writing;
+    bool demotes_source;
 } fy_cpu_job;
 
 /* Whether a destination of this size would only push other data out of the cache. */
 bool fy_is_worth_streaming(int64_t bytes);
 
-/* The job is complete when its batch is finished. */
-void fy_start_cpu_move(fy_cpu_job *job, const fy_move *move, bool streams);
+/* A move into or out of a pinned buffer that a GPU uses next, as part of a transfer of
+ * `transfer_bytes`. It is complete when the job's batch is finished. */
+void fy_start_staging(fy_cpu_job *job, const fy_move *move, int buffer_side,
+                      int64_t transfer_bytes);
 
 void fy_cpu_move(const fy_move *move);
 

@@ -1,4 +1,4 @@
-/* Transposes and streaming writes, in AVX2 where the file is compiled for it. */
+/* Transposes, and writes that steer the caches, in AVX2 where the file is compiled for it. */
 #pragma once
 
 #include <string.h>
@@ -8,6 +8,13 @@
 #define FY_SPECIALISED static inline __attribute__((always_inline))
 
 enum { FY_LINE_BYTES = 64 };
+
+/* Moves a line from this core's cache to the shared one. It is only a hint, and never faults. */
+static inline void fy_demote_line(uintptr_t address) {
+#ifdef __x86_64__
+    __asm__ volatile("cldemote (%0)" ::"r"(address));
+#endif
+}
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -50,6 +57,14 @@ FY_SPECIALISED void fy_stream_line(char *dst, const char *src) {
     _mm256_stream_si256((__m256i *)dst + 1, high);
 }
 
+FY_SPECIALISED void fy_share_line(char *dst, const char *src) {
+    enum { CLAIMED_AHEAD = 1024, DEMOTED_BEHIND = 512 };
+    __asm__ volatile("prefetchw (%0)" ::"r"((uintptr_t)dst + CLAIMED_AHEAD));
+    _mm256_store_si256((__m256i *)dst, _mm256_loadu_si256((const __m256i_u *)src));
+    _mm256_store_si256((__m256i *)dst + 1, _mm256_loadu_si256((const __m256i_u *)src + 1));
+    fy_demote_line((uintptr_t)dst - DEMOTED_BEHIND);
+}
+
 #else
 
 FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char *src,
@@ -60,6 +75,7 @@ FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char 
 }
 
 FY_SPECIALISED void fy_stream_line(char *dst, const char *src) { memcpy(dst, src, FY_LINE_BYTES); }
+FY_SPECIALISED void fy_share_line(char *dst, const char *src) { memcpy(dst, src, FY_LINE_BYTES); }
 
 #endif
 

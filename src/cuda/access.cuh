@@ -57,11 +57,20 @@ FY_DEVICE void store(char *at, Bits<Bytes> value) {
     *reinterpret_cast<Bits<Bytes> *>(at) = value;
 }
 
+/* For an address whose space the compiler cannot see. */
+template <int Bytes>
+FY_DEVICE void store_global(char *at, Bits<Bytes> value) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(at));
+#endif
+    store<Bytes>(at, value);
+}
+
 FY_DEVICE uint32_t low_bits(const char *at, uint32_t unit) {
     return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(at)) & (unit - 1);
 }
 
-FY_DEVICE bool holds(const fy_range &range, const char *at, int bytes) {
+FY_DEVICE bool holds(const fy_range &range, const char *at, int64_t bytes) {
     auto address = reinterpret_cast<uintptr_t>(at);
     return address >= range.begin && address + bytes <= range.end;
 }
@@ -121,6 +130,15 @@ void with_sizes(const ferry_dtype (&type)[2], Body body) {
             if constexpr (S < 16 || D == 8) body(Sizes<D, S, true>{});
         });
     });
+}
+
+/* Calls `body` with every pair of types that can convert. */
+template <class Body>
+void for_each_pair(Body body) {
+#define FY_CALL(to, from, wide) body(FERRY_##to, FERRY_##from);
+    FY_EACH_CONVERSION(FY_CALL)
+#undef FY_CALL
+    body(FERRY_C128, FERRY_C128);
 }
 
 } // namespace fy

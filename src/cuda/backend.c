@@ -6,12 +6,6 @@
 #include "cuda/launch.h"
 #include "cuda/memory.h"
 
-enum { DRIVER_BYTES = 262144 };
-enum { RELAY_BYTES = 16777216 };
-enum { LEAST_CHUNK_BYTES = 262144 };
-enum { PINNED_BLOCK_BYTES = 4194304 };
-enum { GPU_SLAB_BYTES = 16777216 };
-
 static ferry_status describe(ferry_place place, char *text, size_t size) {
     struct cudaDeviceProp gpu;
     FY_TRY(fy_cuda_status(cudaGetDeviceProperties(&gpu, fy_gpu_number(place)), "query a GPU"));
@@ -78,8 +72,9 @@ static ferry_status transfer(fy_queue queue, const fy_dma *dma) {
 
 static ferry_status run_move(fy_queue queue, const fy_move *move) {
     fy_dma dma;
-    /* The driver's own copy is the quickest to launch, and the quickest where all is aligned. */
-    if (fy_plan_dma(move, &dma) && dma.rows == 1 &&
+    /* The driver's own copy is the quickest to launch, and the quickest where all is aligned.
+     * Within pinned memory it would wait. */
+    if (fy_is_gpu(move->place[FY_DST]) && fy_plan_dma(move, &dma) && dma.rows == 1 &&
         (dma.width < FY_LEAST_TILED_BYTES ||
          ((uintptr_t)dma.data[FY_DST] | (uintptr_t)dma.data[FY_SRC]) % FY_VECTOR_BYTES == 0))
         return transfer(queue, &dma);
@@ -160,8 +155,8 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                          .can_transform = fy_cuda_can_transform,
                                          .transform = fy_cuda_transform,
                                          .scale = scale,
-                                         .in_place_bytes = 8 * (int64_t)FY_MIB,
-                                         .slab_bytes = GPU_SLAB_BYTES},
+                                         .in_place_bytes = FY_SMALL_SCRATCH_BYTES,
+                                         .slab_bytes = 512 * FY_MIB},
                                .count = fy_cuda_count,
                                .is_started = fy_cuda_is_started,
                                .current = fy_cuda_current,
@@ -177,7 +172,7 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .is_idle = is_idle,
                                .wait = wait_for,
                                .order = order,
-                               .driver_bytes = DRIVER_BYTES,
-                               .relay_bytes = RELAY_BYTES,
-                               .least_chunk_bytes = LEAST_CHUNK_BYTES,
-                               .block_bytes = PINNED_BLOCK_BYTES};
+                               .driver_bytes = 256 * FY_KIB,
+                               .relay_bytes = 16 * FY_MIB,
+                               .least_chunk_bytes = FY_MIB,
+                               .block_bytes = 4 * FY_MIB};

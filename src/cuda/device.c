@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+#include "cuda/launch.h"
 #include "view/lock.h"
 
 /* The runtime has no way to restore a thread that had no context, or one of its own. */
@@ -117,7 +118,8 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     FY_TRY(fy_cuda_count(&count));
     int number = fy_gpu_number(place == FERRY_PINNED ? fy_cuda_current() : place);
     CUcontext context = primary[number];
-    if (!context) {
+    bool is_first_visit = !context;
+    if (is_first_visit) {
         FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
         primary[number] = context;
     }
@@ -128,6 +130,12 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     visit->saved_mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);
     visit->has_entered = true;
+    if (is_first_visit) {
+        fy_load_rows();
+        fy_load_tiles();
+        fy_load_scale();
+        cudaGetLastError();
+    }
     return FERRY_OK;
 }
 

@@ -10,6 +10,13 @@ enum { KEPT_SHARE = 32 };
 
 static _Atomic(cudaMemPool_t) pools[FY_MAX_GPUS];
 
+/* A pool takes 32 MiB at a time, so blocking calls have one small block of their own. They all
+ * queue on the same stream, so it is free again as soon as it is given back. */
+static struct {
+    atomic_bool is_taken;
+    _Atomic(char *) memory;
+} small_blocks[FY_MAX_GPUS];
+
 static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) {
     if (error != cudaErrorMemoryAllocation) return fy_cuda_status(error, "allocate memory");
     cudaGetLastError();
@@ -64,6 +71,15 @@ static cudaError_t create_pool(int number) {
 ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory) {
     FY_VISIT(queue.place);
     int number = fy_gpu_number(queue.place);
+    if (!queue.stream && bytes <= FY_SMALL_SCRATCH_BYTES &&
+        !atomic_exchange(&small_blocks[number].is_taken, true)) {
+        *memory = small_blocks[number].memory;
+        ferry_status status =
+            *memory ? FERRY_OK : fy_cuda_allocate(queue.place, FY_SMALL_SCRATCH_BYTES, memory);
+        small_blocks[number].memory = status == FERRY_OK ? *memory : NULL;
+        small_blocks[number].is_taken = status == FERRY_OK;
+        return status;
+    }
     if (!pools[number]) {
         fy_lock(FY_LOCK_DEVICES);
         cudaError_t error = pools[number] ? cudaSuccess : create_pool(number);
@@ -83,5 +99,9 @@ static ferry_status give_back(fy_queue queue, char *memory) {
 }
 
 void fy_cuda_give_back(fy_queue queue, char *memory) {
-    if (memory) give_back(queue, memory);
+    if (!memory) return;
+    if (memory == small_blocks[fy_gpu_number(queue.place)].memory)
+        small_blocks[fy_gpu_number(queue.place)].is_taken = false;
+    else
+        give_back(queue, memory);
 }

@@ -3,6 +3,8 @@
 
 #include "backend.h"
 
+enum { FY_SMALL_SCRATCH_BYTES = 8 * FY_MIB };
+
 ferry_status fy_cuda_allocate(ferry_place place, int64_t bytes, char **memory);
 void fy_cuda_release(ferry_place place, char *memory);
 ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory);

@@ -1,4 +1,6 @@
 #include "cuda/launch.h"
+#include <initializer_list>
+
 #include "cuda/rows.cuh"
 
 template <class Size, int Count>
@@ -13,4 +15,17 @@ int fy_launch_rows(const fy_rows_plan *plan, ferry_stream stream) {
             <<<plan->blocks, FY_ROWS_THREADS, 0, stream>>>(*plan);
     });
     return cudaGetLastError();
+}
+
+void fy_load_rows() {
+    fy::for_each_pair([](ferry_dtype to, ferry_dtype from) {
+        fy_rows_plan plan = {{}, {to, from}};
+        for (bool has_vectors : {false, true}) {
+            plan.has_vectors = has_vectors;
+            fy::with_rows_kernel(plan, [](auto size, auto count) {
+                cudaFuncAttributes unused;
+                cudaFuncGetAttributes(&unused, ferry_rows<decltype(size), decltype(count)::value>);
+            });
+        }
+    });
 }

@@ -1,8 +1,9 @@
 /* The rows kernel: copies, converts, pads and fills where both sides share their fastest axis.
- * An item is an aligned vector of the destination, or one element. */
+ * A thread takes a few items of one row. An item is an aligned vector of the destination, or one
+ * element. */
 #pragma once
 
-#include "cuda/access.cuh"
+#include "cuda/vector.cuh"
 
 namespace fy {
 
@@ -20,151 +21,174 @@ FY_DEVICE bool is_below(int i, int length) {
     return static_cast<uint32_t>(i) < static_cast<uint32_t>(length);
 }
 
+struct Row {
+    char *dst;
+    const char *src;
+    int inside; /* elements that the source gives; 0 in a row of a constant border */
+};
+
+FY_DEVICE void step_along(const fy_rows_plan &plan, const fy_rows_axis &axis, int i, Row &row) {
+    row.dst += i * axis.stride[FY_DST];
+    i -= axis.before;
+    if (!is_below(i, axis.inside)) {
+        if (plan.mode == FERRY_CONSTANT) row.inside = 0;
+        i = plan.mode == FERRY_CONSTANT ? 0 : fold(i, axis.inside, plan.mode);
+    }
+    row.src += i * axis.stride[FY_SRC];
+}
+
+FY_DEVICE Row locate_row(const fy_rows_plan &plan, uint32_t number) {
+    Row row = {plan.data[FY_DST], plan.data[FY_SRC], plan.axis[0].inside};
+    /* The first two are spelt out, so that their parameters are operands and not loads. */
+    FY_UNROLL for (int a = 1; a < 3; a++) {
+        if (a < plan.rank)
+            step_along(plan, plan.axis[a],
+                       static_cast<int>(take_digit(number, plan.axis[a].length)), row);
+    }
+    FY_NO_UNROLL for (int a = 3; a < plan.rank; a++) {
+        step_along(plan, plan.axis[a], static_cast<int>(take_digit(number, plan.axis[a].length)),
+                   row);
+    }
+    return row;
+}
+
+template <int Bytes>
+FY_DEVICE Bits<Bytes> load_bytes(const char *at) {
+    uint8_t bytes[Bytes];
+    FY_UNROLL for (int i = 0; i < Bytes; i++) bytes[i] = load<1>(at + i);
+    return same_bits<Bits<Bytes>>(bytes);
+}
+
+template <int Bytes>
+FY_DEVICE void store_bytes(char *at, Bits<Bytes> value) {
+    uint8_t bytes[Bytes];
+    memcpy(bytes, &value, Bytes);
+    FY_UNROLL for (int i = 0; i < Bytes; i++) store<1>(at + i, bytes[i]);
+}
+
+/* Any element of a row, in any mode and at any address. */
+template <class Size>
+FY_DEVICE void move_element(const fy_rows_plan &plan, const Row &row, int x) {
+    const fy_rows_axis &axis = plan.axis[0];
+    auto value = same_bits<Bits<Size::dst>>(plan.constant);
+    int i = x - axis.before;
+    if (is_below(i, row.inside) || plan.mode != FERRY_CONSTANT) {
+        if (!is_below(i, row.inside)) i = fold(i, row.inside, plan.mode);
+        const char *from = row.src + i * axis.stride[FY_SRC];
+        auto bits = plan.is_misaligned ? load_bytes<Size::src>(from) : load<Size::src>(from);
+        with_conversion<Size>(plan.type, [&](auto convert) { value = convert(bits); });
+    }
+    char *to = row.dst + x * axis.stride[FY_DST];
+    plan.is_misaligned ? store_bytes<Size::dst>(to, value) : store<Size::dst>(to, value);
+}
+
+/* One thread's items. They lie whole vectors apart, so they all have the same alignment. */
 template <class Size, int Count>
-class RowsItem {
-    static constexpr int D = Size::dst, S = Size::src;
-    static constexpr int words = (Count * S + 3) / 4;
+struct RowItems {
+    static constexpr int D = Size::dst, S = Size::src, items = FY_ROWS_ITEMS;
+    using In = Vector<S, Count>;
+    using Out = Vector<D, Count>;
 
-    template <int Bytes>
-    struct Elements {
-        Bits<Bytes> at[Count];
-    };
-    struct Words {
-        uint32_t at[words];
-    };
+    const fy_rows_plan &plan;
+    const Row row;
+    const int x, step; /* the first item's position in the row, which may be negative */
 
-    char *dst = nullptr; /* of the item's first element, which may lie before the row */
-    int x = 0;           /* that element's position in the row */
-    bool has_source = false;
-    Words raw = {};
+    FY_DEVICE int length() const { return static_cast<int>(plan.axis[0].length.value); }
+    FY_DEVICE int first(int item) const { return x + item * step - plan.axis[0].before; }
+    FY_DEVICE bool is_inside(int item) const {
+        return first(item) >= 0 && first(item) + Count <= row.inside;
+    }
+    FY_DEVICE bool has_source(int item) const {
+        return row.inside > 0 && is_below(first(item) + Count - 1, row.inside + Count - 1);
+    }
 
-    FY_DEVICE void keep(const Elements<S> &elements) { memcpy(&raw, &elements, sizeof elements); }
+    /* Whether whole vectors can be read. Elements beyond the row's ends are later dropped, but
+     * they must lie within the source. */
+    FY_DEVICE bool reads_vectors() const {
+        constexpr int margin = In::bytes + 8;
+        const int64_t stride = plan.axis[0].stride[FY_SRC];
+        const int begin = clamp(first(0), row.inside), end = clamp(first(items - 1), row.inside);
+        const char *lowest = row.src + (stride < 0 ? -end : begin) * int64_t{S};
+        return Count > 1 && (stride == S || stride == -S) &&
+               holds(plan.readable, lowest - margin, int64_t{end - begin + 1} * S + 2 * margin);
+    }
 
-    /* Reads the aligned words around a misaligned vector. */
-    FY_DEVICE bool load_vector(const fy_rows_plan &plan, const char *at) {
-        constexpr int bytes = Count * S;
-        if (low_bits(at, bytes) == 0 && holds(plan.readable, at, bytes)) {
-            auto vector = load<bytes>(at);
-            memcpy(&raw, &vector, bytes);
-            return true;
+    /* Returns a bit for each item that is left to move_element. */
+    FY_DEVICE uint32_t read(In (&in)[items]) const {
+        const int64_t stride = plan.axis[0].stride[FY_SRC], item_stride = step * stride;
+        const char *from = row.src + first(0) * stride;
+        const char *lowest = stride < 0 ? from - (Count - 1) * S : from;
+        const bool whole = reads_vectors(), takes_ends = whole && plan.mode == FERRY_CONSTANT;
+        uint32_t loaded = 0, left = 0;
+        FY_UNROLL for (int i = 0; i < items; i++) {
+            if (takes_ends ? has_source(i) : is_inside(i))
+                loaded |= 1 << i;
+            else if (plan.mode != FERRY_CONSTANT || has_source(i))
+                left |= 1 << i;
         }
-        uint32_t skew = S < 4 ? low_bits(at, 4) : 0;
-        constexpr int spare = S < 4;
-        if (!holds(plan.readable, at - skew, 4 * (words + spare))) return false;
-        uint32_t word[words + 1] = {};
-        FY_UNROLL for (int i = 0; i < words + spare; i++) word[i] = load<4>(at - skew + 4 * i);
-        FY_UNROLL for (int i = 0; i < words; i++) {
-            raw.at[i] = static_cast<uint32_t>((uint64_t{word[i + 1]} << 32 | word[i]) >> 8 * skew);
-        }
-        return true;
-    }
-
-    FY_DEVICE void reverse() {
-        auto forward = same_bits<Elements<S>>(raw);
-        Elements<S> backward;
-        FY_UNROLL for (int k = 0; k < Count; k++) backward.at[k] = forward.at[Count - 1 - k];
-        keep(backward);
-    }
-
-    static FY_DEVICE Bits<S> load_element(const fy_rows_plan &plan, const char *at) {
-        if (!(plan.is_misaligned & (Count == 1))) return load<S>(at);
-        uint8_t bytes[S];
-        FY_UNROLL for (int i = 0; i < S; i++) bytes[i] = load<1>(at + i);
-        return same_bits<Bits<S>>(bytes);
-    }
-
-    FY_DEVICE void load_elements(const fy_rows_plan &plan, const char *row, int first) {
-        const fy_rows_axis &axis = plan.axis[0];
-        Elements<S> elements = {};
-        FY_UNROLL for (int k = 0; k < Count; k++) {
-            int i = first + k;
-            if (!is_below(i, axis.inside)) {
-                if (plan.mode == FERRY_CONSTANT) continue;
-                i = fold(i, axis.inside, plan.mode);
+        if (!whole) {
+            FY_UNROLL for (int i = 0; i < items; i++) {
+                if (!(loaded >> i & 1)) continue;
+                FY_UNROLL for (int k = 0; k < Count; k++) in[i].set(
+                    k, load<S>(from + i * item_stride + k * stride));
             }
-            elements.at[k] = load_element(plan, row + i * axis.stride[FY_SRC]);
+            return left;
         }
-        keep(elements);
-    }
-
-    FY_DEVICE void load_row(const fy_rows_plan &plan, const char *row) {
-        const fy_rows_axis &axis = plan.axis[0];
-        int first = x - axis.before;
-        bool is_constant = plan.mode == FERRY_CONSTANT;
-        if (is_constant && (first >= axis.inside || first + Count <= 0 || axis.inside == 0))
-            has_source = false;
-        if (!has_source) return;
-        if constexpr (Count > 1) {
-            /* Elements beyond the row's ends may be read, since they are replaced or not stored. */
-            bool flips = axis.stride[FY_SRC] == -S;
-            if ((flips || axis.stride[FY_SRC] == S) &&
-                (is_constant || (first >= 0 && first + Count <= axis.inside)) &&
-                load_vector(plan, row + int64_t{flips ? 1 - Count - first : first} * S)) {
-                if (flips) reverse();
-                return;
+        if (low_bits(lowest, In::bytes) == 0) {
+            FY_UNROLL for (int i = 0; i < items; i++) {
+                if (loaded >> i & 1) in[i].load_aligned(lowest + i * item_stride);
             }
-        }
-        load_elements(plan, row, first);
-    }
-
-    static FY_DEVICE void store_element(const fy_rows_plan &plan, char *at, Bits<D> value) {
-        if (!plan.is_misaligned) return store<D>(at, value);
-        uint8_t bytes[D];
-        memcpy(bytes, &value, D);
-        FY_UNROLL for (int i = 0; i < D; i++) store<1>(at + i, bytes[i]);
-    }
-
-  public:
-    FY_DEVICE void read(const fy_rows_plan &plan, uint32_t number) {
-        uint32_t in_row = take_digit(number, plan.row_items);
-        int64_t dst_offset = 0, src_offset = 0;
-        has_source = true;
-        FY_NO_UNROLL for (int a = 1; a < plan.rank; a++) {
-            const fy_rows_axis &axis = plan.axis[a];
-            int i = static_cast<int>(take_digit(number, axis.length));
-            dst_offset += i * axis.stride[FY_DST];
-            i -= axis.before;
-            if (!is_below(i, axis.inside)) {
-                has_source = plan.mode != FERRY_CONSTANT;
-                i = has_source ? fold(i, axis.inside, plan.mode) : 0;
-            }
-            src_offset += i * axis.stride[FY_SRC];
-        }
-        dst = plan.data[FY_DST] + dst_offset;
-        x = static_cast<int>(in_row * Count - (Count > 1 ? low_bits(dst, Count * D) / D : 0));
-        dst += x * (Count > 1 ? int64_t{D} : plan.axis[0].stride[FY_DST]);
-        load_row(plan, plan.data[FY_SRC] + src_offset);
-    }
-
-    template <class Convert>
-    FY_DEVICE Elements<D> converted(Convert convert) const {
-        auto in = same_bits<Elements<S>>(raw);
-        Elements<D> out;
-        FY_UNROLL for (int k = 0; k < Count; k++) out.at[k] = convert(in.at[k]);
-        return out;
-    }
-
-    FY_DEVICE void write(const fy_rows_plan &plan) const {
-        const fy_rows_axis &axis = plan.axis[0];
-        Elements<D> out = {};
-        if (has_source)
-            with_conversion<Size>(plan.type, [&](auto convert) { out = converted(convert); });
-        int first = x - axis.before;
-        if (plan.has_border && plan.mode == FERRY_CONSTANT &&
-            (!has_source || first < 0 || first + Count > axis.inside)) {
-            FY_UNROLL for (int k = 0; k < Count; k++) {
-                if (!has_source || !is_below(first + k, axis.inside))
-                    out.at[k] = same_bits<Bits<D>>(plan.constant);
-            }
-        }
-        int length = static_cast<int>(axis.length.value);
-        if constexpr (Count == 1) {
-            store_element(plan, dst, out.at[0]);
-        } else if (x >= 0 && x + Count <= length) {
-            store<Count * D>(dst, same_bits<Bits<Count * D>>(out));
         } else {
-            FY_UNROLL for (int k = 0; k < Count; k++) {
-                if (is_below(x + k, length)) store<D>(dst + k * D, out.at[k]);
+            FY_UNROLL for (int i = 0; i < items; i++) {
+                if (loaded >> i & 1) in[i].load_skewed(lowest + i * item_stride);
+            }
+        }
+        if (stride < 0) {
+            FY_UNROLL for (int i = 0; i < items; i++) in[i].reverse();
+        }
+        return left;
+    }
+
+    FY_DEVICE void convert_all(const In (&in)[items], Out (&out)[items]) const {
+        if constexpr (!Size::converts) {
+            FY_UNROLL for (int i = 0; i < items; i++) out[i] = in[i];
+        } else {
+            with_conversion<Size>(plan.type, [&](auto convert) {
+                FY_UNROLL for (int i = 0; i < items; i++) {
+                    FY_UNROLL for (int k = 0; k < Count; k++) out[i].set(k, convert(in[i].get(k)));
+                }
+            });
+        }
+    }
+
+    FY_DEVICE void write(Out (&out)[items], uint32_t left) const {
+        const int64_t stride = Count > 1 ? D : plan.axis[0].stride[FY_DST];
+        char *to = row.dst + x * stride;
+        FY_UNROLL for (int i = 0; i < items; i++, to += step * stride) {
+            const int at = x + i * step;
+            if (at >= length() || left >> i & 1) continue;
+            if (plan.has_border && !is_inside(i))
+                out[i].keep_only(clamp(-first(i), Count), clamp(row.inside - first(i), Count),
+                                 plan.constant);
+            if (Count == 1 || (at >= 0 && at + Count <= length()))
+                out[i].store_whole(to);
+            else
+                out[i].store_part(to, -at, length() - at);
+        }
+    }
+
+    FY_DEVICE void move() const {
+        uint32_t left = (1 << items) - 1;
+        if (!plan.is_misaligned) {
+            In in[items] = {};
+            Out out[items] = {};
+            left = row.inside > 0 ? read(in) : 0;
+            if (row.inside > 0) convert_all(in, out);
+            write(out, left);
+        }
+        FY_NO_UNROLL for (int at = x; left; left >>= 1, at += step) {
+            FY_NO_UNROLL for (int k = 0; k < (left & 1 ? Count : 0); k++) {
+                if (is_below(at + k, length())) move_element<Size>(plan, row, at + k);
             }
         }
     }
@@ -172,16 +196,14 @@ class RowsItem {
 
 template <class Size, int Count>
 FY_DEVICE void move_rows(const fy_rows_plan &plan, uint32_t block, uint32_t thread) {
-    uint32_t first = block * (FY_ROWS_THREADS * FY_ROWS_ITEMS) + thread;
-    RowsItem<Size, Count> items[FY_ROWS_ITEMS];
-    /* All the loads are issued before the first store waits for one. */
-    FY_UNROLL for (int i = 0; i < FY_ROWS_ITEMS; i++) {
-        if (first + i * FY_ROWS_THREADS < plan.items)
-            items[i].read(plan, first + i * FY_ROWS_THREADS);
-    }
-    FY_UNROLL for (int i = 0; i < FY_ROWS_ITEMS; i++) {
-        if (first + i * FY_ROWS_THREADS < plan.items) items[i].write(plan);
-    }
+    uint32_t number = block * FY_ROWS_THREADS + thread;
+    if (number >= plan.threads) return;
+    const uint32_t lane = take_digit(number, plan.row_threads);
+    const Row row = locate_row(plan, number);
+    const uint32_t early = Count > 1 ? low_bits(row.dst, Count * Size::dst) / Size::dst : 0;
+    RowItems<Size, Count>{plan, row, static_cast<int>(lane * Count - early),
+                          static_cast<int>(plan.row_threads.value * Count)}
+        .move();
 }
 
 /* Calls `body` with the plan's Sizes, and the number of elements in its items. */

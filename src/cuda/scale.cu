@@ -26,3 +26,9 @@ int fy_launch_scale(void *data, ferry_dtype real_type, int64_t count, double fac
                                                     static_cast<float>(factor));
     return cudaGetLastError();
 }
+
+void fy_load_scale() {
+    cudaFuncAttributes unused;
+    cudaFuncGetAttributes(&unused, ferry_scale<float>);
+    cudaFuncGetAttributes(&unused, ferry_scale<double>);
+}

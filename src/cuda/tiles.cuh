@@ -1,45 +1,102 @@
-/* The tile kernel's three phases. A barrier stands between each and the next. */
+/* The tile kernel's phases. A barrier stands between each and the next, except that the next tile
+ * is loaded while this one is stored. `turn` counts the block's tiles. */
 #pragma once
 
 #include "cuda/access.cuh"
 
 namespace fy {
 
-/* The lowest address of a tile or a run, and its offset in shared memory. */
+struct alignas(FY_TILE_ENTRY_BYTES / 2) Tile {
+    char *lowest[2];
+    bool is_safe;           /* see fy_tile_plan.safe */
+    bool is_first, is_last; /* on the grid's first axis */
+};
+static_assert(sizeof(Tile) == FY_TILE_ENTRY_BYTES);
+
+/* An address, and its offset in shared memory. */
 struct Spot {
     char *global;
     uint32_t shared;
 };
 
-struct Tile {
-    Spot side[2];
-};
+template <class Entry>
+FY_DEVICE Entry &table_entry(char *shared, uint32_t start, uint32_t index) {
+    return *reinterpret_cast<Entry *>(shared + (start + index * uint32_t{sizeof(Entry)}));
+}
 
-FY_DEVICE Tile locate_tile(const fy_tile_plan &plan, uint32_t block) {
-    char *lowest[2] = {plan.side[FY_DST].lowest, plan.side[FY_SRC].lowest};
+FY_DEVICE Tile locate_tile(const fy_tile_plan &plan, uint32_t number) {
+    Tile tile = {{plan.side[FY_DST].lowest, plan.side[FY_SRC].lowest}, false, true, true};
     FY_NO_UNROLL for (int a = 0; a < plan.grid_rank; a++) {
         const fy_tile_grid_axis &axis = plan.grid[a];
-        uint32_t start = take_digit(block, axis.count) * axis.extent;
+        uint32_t start = take_digit(number, axis.count) * axis.step;
         if (start > axis.last_start) start = axis.last_start;
-        lowest[FY_DST] += start * axis.stride[FY_DST];
-        lowest[FY_SRC] += start * axis.stride[FY_SRC];
+        tile.lowest[FY_DST] += start * axis.stride[FY_DST];
+        tile.lowest[FY_SRC] += start * axis.stride[FY_SRC];
+        if (a > 0 || !plan.owned_bytes) continue;
+        tile.is_first = start == 0;
+        tile.is_last = start == axis.last_start;
     }
-    Tile tile;
-    FY_UNROLL for (int s = 0; s < 2; s++) {
-        tile.side[s] = {lowest[s],
-                        plan.side[s].shared_start + low_bits(lowest[s], plan.side[s].granule)};
-    }
+    tile.is_safe = holds(plan.safe, tile.lowest[FY_SRC], 0);
     return tile;
 }
 
-FY_DEVICE Spot locate_run(const fy_tile_side &side, Spot spot, uint32_t run) {
-    FY_NO_UNROLL for (int a = 1; a < side.rank; a++) {
-        uint32_t i = take_digit(run, side.axis[a - 1].extent);
-        spot.global += i * side.axis[a - 1].stride;
-        spot.shared += i * side.axis[a - 1].shared_stride;
+/* The offset in global memory, above 16 bits of that in shared memory. */
+FY_DEVICE uint64_t run_entry(const fy_tile_side &side, uint32_t run) {
+    uint64_t entry = 0;
+    FY_NO_UNROLL for (int a = 0; a < side.rank; a++) {
+        const fy_tile_run_axis &axis = side.axis[a];
+        entry += take_digit(run, axis.extent) *
+                 (static_cast<uint64_t>(axis.stride) << 16 | axis.shared_stride);
     }
-    const fy_tile_run_axis &last = side.axis[side.rank > 0 ? side.rank - 1 : 0];
-    return {spot.global + run * last.stride, spot.shared + run * last.shared_stride};
+    return entry;
+}
+
+constexpr uint32_t short_line = 0x8000;
+
+/* The offset in the source's buffer, above `short_line` and that in the destination's. */
+FY_DEVICE uint32_t line_entry(const fy_tile_plan &plan, uint32_t line) {
+    uint32_t to = plan.side[FY_DST].first, from = plan.side[FY_SRC].first, along = 0;
+    FY_NO_UNROLL for (int d = 0; d < plan.digits; d++) {
+        uint32_t i = take_digit(line, plan.digit[d].base);
+        to += i * plan.digit[d].shared_stride[FY_DST];
+        from += i * plan.digit[d].shared_stride[FY_SRC];
+        along += i * plan.digit[d].along;
+    }
+    return from << 16 | (along >= plan.full_lines ? short_line : 0) | to;
+}
+
+/* Each table starts at another warp, so that they are written side by side. */
+FY_DEVICE void write_tables(const fy_tile_plan &plan, char *shared, uint32_t block,
+                            uint32_t thread) {
+    const uint32_t from_end = FY_TILE_THREADS - 1 - thread;
+    if (from_end < plan.block_tiles && block * plan.block_tiles + from_end < plan.tiles)
+        table_entry<Tile>(shared, plan.tiles_start, from_end) =
+            locate_tile(plan, block * plan.block_tiles + from_end);
+    FY_UNROLL for (uint32_t s = 0; s < 2; s++) {
+        const fy_tile_side &side = plan.side[s];
+        FY_NO_UNROLL for (uint32_t run = (thread + s * FY_TILE_THREADS / 2) % FY_TILE_THREADS;
+                          run < side.runs; run += FY_TILE_THREADS) {
+            table_entry<uint64_t>(shared, side.table_start, run) = run_entry(side, run);
+        }
+    }
+    FY_NO_UNROLL for (uint32_t line = thread; line < plan.lines; line += FY_TILE_THREADS) {
+        table_entry<uint32_t>(shared, plan.lines_start, line) = line_entry(plan, line);
+    }
+}
+
+FY_DEVICE uint32_t count_turns(const fy_tile_plan &plan, uint32_t block) {
+    const uint32_t left = plan.tiles - block * plan.block_tiles;
+    return left < plan.block_tiles ? left : plan.block_tiles;
+}
+
+FY_DEVICE Spot origin_of(const fy_tile_plan &plan, const Tile &tile, int s) {
+    return {tile.lowest[s],
+            plan.side[s].shared_start + low_bits(tile.lowest[s], plan.side[s].granule)};
+}
+
+FY_DEVICE Spot locate_run(const fy_tile_side &side, char *shared, Spot origin, uint32_t run) {
+    const uint64_t entry = table_entry<uint64_t>(shared, side.table_start, run);
+    return {origin.global + (entry >> 16), origin.shared + static_cast<uint16_t>(entry)};
 }
 
 /* From sm_80 on this passes through no register, so a whole tile is in flight at once. */
@@ -48,7 +105,7 @@ FY_DEVICE void fetch(char *shared, const char *global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     auto to = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
     if constexpr (Bytes == 16)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(global));
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(global));
     else if constexpr (Bytes >= 4)
         asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global),
                      "n"(Bytes));
@@ -65,41 +122,47 @@ FY_DEVICE void await_fetches() {
 
 /* Calls body(spot of the run, granule's number in it) for this thread's granules. */
 template <class Body>
-FY_DEVICE void for_granules(const fy_tile_side &side, Spot tile, uint32_t thread, Body body) {
-    uint32_t count = side.runs * side.run_granules.value;
+FY_DEVICE void for_granules(const fy_tile_side &side, char *shared, Spot origin, uint32_t thread,
+                            Body body) {
+    const uint32_t count = side.runs * side.run_granules.value;
     FY_NO_UNROLL for (uint32_t i = thread; i < count; i += FY_TILE_THREADS) {
         uint32_t run = i, granule = take_digit(run, side.run_granules);
-        body(locate_run(side, tile, run), granule);
+        body(locate_run(side, shared, origin, run), granule);
     }
 }
 
-template <int Bytes, int Side>
-FY_DEVICE void move_exact(const fy_tile_side &side, Spot tile, char *shared, uint32_t thread) {
-    if (side.granule == Bytes) {
-        for_granules(side, tile, thread, [&](Spot run, uint32_t granule) {
+template <int Bytes, int Least, int Side>
+FY_DEVICE void move_exact(const fy_tile_side &side, char *shared, Spot origin, uint32_t thread) {
+    if (Bytes == Least || side.granule == Bytes) {
+        for_granules(side, shared, origin, thread, [&](Spot run, uint32_t granule) {
             char *near = shared + (run.shared + granule * Bytes);
             char *far = run.global + granule * Bytes;
             if constexpr (Side == FY_SRC)
                 fetch<Bytes>(near, far);
             else
-                store<Bytes>(far, load<Bytes>(near));
+                store_global<Bytes>(far, load<Bytes>(near));
         });
-    } else if constexpr (Bytes < FY_VECTOR_BYTES) {
-        move_exact<2 * Bytes, Side>(side, tile, shared, thread);
+    } else if constexpr (Bytes > Least) {
+        move_exact<Bytes / 2, Least, Side>(side, shared, origin, thread);
     }
 }
 
 template <class Size>
-FY_DEVICE void load_tile(const fy_tile_plan &plan, const Tile &tile, char *shared,
-                         uint32_t thread) {
+FY_DEVICE void load_tile(const fy_tile_plan &plan, char *shared, uint32_t turn, uint32_t thread) {
     constexpr int V = FY_VECTOR_BYTES, S = Size::src;
     const fy_tile_side &side = plan.side[FY_SRC];
-    if (!side.is_ragged) return move_exact<S, FY_SRC>(side, tile.side[FY_SRC], shared, thread);
-    for_granules(side, tile.side[FY_SRC], thread, [&](Spot run, uint32_t granule) {
-        int offset = static_cast<int>(granule * V - run.shared % V);
-        if (offset >= static_cast<int>(side.run_bytes)) return;
-        char *to = shared + (run.shared + offset);
-        const char *from = run.global + offset;
+    const Tile &tile = table_entry<Tile>(shared, plan.tiles_start, turn);
+    const Spot origin = origin_of(plan, tile, FY_SRC);
+    if (!side.is_ragged) return move_exact<V, S, FY_SRC>(side, shared, origin, thread);
+    auto for_vectors = [&](auto body) {
+        for_granules(side, shared, origin, thread, [&](Spot run, uint32_t granule) {
+            int offset = static_cast<int>(granule * V - run.shared % V);
+            if (offset < static_cast<int>(side.run_bytes))
+                body(shared + (run.shared + offset), run.global + offset);
+        });
+    };
+    if (tile.is_safe) return for_vectors([](char *to, const char *from) { fetch<V>(to, from); });
+    for_vectors([&](char *to, const char *from) {
         if (holds(plan.readable, from, V)) return fetch<V>(to, from);
         FY_NO_UNROLL for (int i = 0; i < V; i += S) {
             if (holds(plan.readable, from + i, S)) store<S>(to + i, load<S>(from + i));
@@ -107,81 +170,81 @@ FY_DEVICE void load_tile(const fy_tile_plan &plan, const Tile &tile, char *share
     });
 }
 
-template <class Size, class Convert>
+/* In groups, whose loads are all issued before the first store waits for one. */
+template <class Size, int Group, class Convert>
 FY_DEVICE void move_line(const fy_tile_plan &plan, char *to, const char *from, uint32_t length,
                          Convert convert) {
-    constexpr int group = 4;
     const int to_step = plan.line_stride[FY_DST], from_step = plan.line_stride[FY_SRC];
-    FY_NO_UNROLL for (; length >= group; length -= group) {
-        Bits<Size::src> held[group];
-        FY_UNROLL for (int k = 0; k < group; k++, from += from_step) {
-            held[k] = load<Size::src>(from);
-        }
-        FY_UNROLL for (int k = 0; k < group; k++, to += to_step) {
-            store<Size::dst>(to, convert(held[k]));
-        }
+    FY_NO_UNROLL for (; length >= Group; length -= Group) {
+        Bits<Size::src> held[Group];
+        FY_UNROLL for (int k = 0; k < Group; k++) held[k] = load<Size::src>(from + k * from_step);
+        FY_UNROLL for (int k = 0; k < Group; k++)
+            store<Size::dst>(to + k * to_step, convert(held[k]));
+        from += Group * from_step;
+        to += Group * to_step;
     }
-    FY_NO_UNROLL for (; length > 0; length--, to += to_step, from += from_step) {
-        store<Size::dst>(to, convert(load<Size::src>(from)));
-    }
+    if constexpr (Group > 1)
+        move_line<Size, Size::converts ? 1 : Group / 2>(plan, to, from, length, convert);
 }
 
 template <class Size>
-FY_DEVICE void rearrange_tile(const fy_tile_plan &plan, const Tile &tile, char *shared,
+FY_DEVICE void rearrange_tile(const fy_tile_plan &plan, char *shared, uint32_t turn,
                               uint32_t thread) {
-    FY_NO_UNROLL for (uint32_t line = thread; line < plan.lines; line += FY_TILE_THREADS) {
-        uint32_t to = tile.side[FY_DST].shared + plan.side[FY_DST].first;
-        uint32_t from = tile.side[FY_SRC].shared + plan.side[FY_SRC].first;
-        uint32_t along = 0, number = line;
-        FY_NO_UNROLL for (int d = 0; d < plan.digits; d++) {
-            uint32_t i = take_digit(number, plan.digit[d].base);
-            to += i * plan.digit[d].shared_stride[FY_DST];
-            from += i * plan.digit[d].shared_stride[FY_SRC];
-            along += i * plan.digit[d].along;
+    constexpr int group = Size::converts || Size::src > 4 ? 4 : 8;
+    const Tile &tile = table_entry<Tile>(shared, plan.tiles_start, turn);
+    const uint32_t to = origin_of(plan, tile, FY_DST).shared,
+                   from = origin_of(plan, tile, FY_SRC).shared;
+    with_conversion<Size>(plan.type, [&](auto convert) {
+        FY_NO_UNROLL for (uint32_t line = thread; line < plan.lines; line += FY_TILE_THREADS) {
+            const uint32_t entry = table_entry<uint32_t>(shared, plan.lines_start, line);
+            move_line<Size, group>(plan, shared + (to + entry % short_line),
+                                   shared + (from + (entry >> 16)),
+                                   plan.line_length - entry / short_line % 2, convert);
         }
-        uint32_t length = plan.line_length - (along >= plan.full_lines);
-        with_conversion<Size>(plan.type, [&](auto convert) {
-            move_line<Size>(plan, shared + to, shared + from, length, convert);
-        });
-    }
+    });
 }
 
-/* Stores the partial vectors at both ends of each run, a word to a thread. */
+/* Stores the partial vector at one end of each run, a word to a thread. */
 template <int D>
-FY_DEVICE void store_ends(const fy_tile_side &side, Spot tile, const char *shared,
+FY_DEVICE void store_ends(const fy_tile_side &side, char *shared, Spot origin, uint32_t edge_offset,
                           uint32_t thread) {
     constexpr uint32_t V = FY_VECTOR_BYTES, word = D > 4 ? D : 4, per_end = V / word;
-    FY_NO_UNROLL for (uint32_t i = thread; i < side.runs * 2 * per_end; i += FY_TILE_THREADS) {
-        Spot run = locate_run(side, tile, i / (2 * per_end));
-        uint32_t end = run.shared + side.run_bytes;
-        uint32_t edge = i / per_end % 2 ? end : run.shared;
+    FY_NO_UNROLL for (uint32_t i = thread; i < side.runs * per_end; i += FY_TILE_THREADS) {
+        const Spot run = locate_run(side, shared, origin, i / per_end);
+        const uint32_t end = run.shared + side.run_bytes, edge = run.shared + edge_offset;
         if (edge % V == 0) continue;
-        uint32_t at = edge / V * V + i % per_end * word;
+        const uint32_t at = edge / V * V + i % per_end * word;
         char *to = run.global + static_cast<int>(at - run.shared);
         if (at >= run.shared && at + word <= end) {
-            store<word>(to, load<word>(shared + at));
+            store_global<word>(to, load<word>(shared + at));
         } else if constexpr (D < word) {
             FY_UNROLL for (uint32_t k = 0; k < word; k += D) {
                 if (at + k >= run.shared && at + k < end)
-                    store<D>(to + k, load<D>(shared + (at + k)));
+                    store_global<D>(to + k, load<D>(shared + (at + k)));
             }
         }
     }
 }
 
 template <class Size>
-FY_DEVICE void store_tile(const fy_tile_plan &plan, const Tile &tile, char *shared,
-                          uint32_t thread) {
-    constexpr int V = FY_VECTOR_BYTES;
+FY_DEVICE void store_tile(const fy_tile_plan &plan, char *shared, uint32_t turn, uint32_t thread) {
+    constexpr uint32_t V = FY_VECTOR_BYTES;
     const fy_tile_side &side = plan.side[FY_DST];
-    if (!side.is_ragged)
-        return move_exact<Size::dst, FY_DST>(side, tile.side[FY_DST], shared, thread);
-    for_granules(side, tile.side[FY_DST], thread, [&](Spot run, uint32_t granule) {
-        uint32_t offset = granule * V + (0 - run.shared) % V;
-        if (offset + V <= side.run_bytes)
-            store<V>(run.global + offset, load<V>(shared + (run.shared + offset)));
+    const Tile tile = table_entry<Tile>(shared, plan.tiles_start, turn);
+    const Spot origin = origin_of(plan, tile, FY_DST);
+    if (!side.is_ragged) return move_exact<V, Size::dst, FY_DST>(side, shared, origin, thread);
+    const uint32_t start_unit = tile.is_first ? V : uint32_t{FY_SECTOR_BYTES};
+    for_granules(side, shared, origin, thread, [&](Spot run, uint32_t granule) {
+        const uint32_t address = low_bits(run.global, FY_SECTOR_BYTES);
+        const uint32_t offset = granule * V + ((0 - address) & (start_unit - 1));
+        const uint32_t end =
+            tile.is_last ? side.run_bytes
+                         : plan.owned_bytes + (0 - address - plan.owned_bytes) % FY_SECTOR_BYTES;
+        if (offset + V <= end)
+            store_global<V>(run.global + offset, load<V>(shared + (run.shared + offset)));
     });
-    store_ends<Size::dst>(side, tile.side[FY_DST], shared, thread);
+    if (tile.is_first) store_ends<Size::dst>(side, shared, origin, 0, thread);
+    if (tile.is_last) store_ends<Size::dst>(side, shared, origin, side.run_bytes, thread);
 }
 
 } // namespace fy

@@ -5,10 +5,6 @@
 
 enum { PITCH_BYTES = 128 };
 
-static const fy_backend *allocator_of(ferry_place place) {
-    return place == FERRY_HOST ? &fy_cpu : &fy_gpu.local;
-}
-
 static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     FY_TRY(fy_check_shape(&view->shape, view->dtype, "shape"));
     FY_TRY(fy_check_layout(layout, true));
@@ -23,10 +19,10 @@ static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     if (bytes == 0) return FERRY_OK;
 
     char *memory = NULL;
-    FY_TRY(allocator_of(view->place)->allocate(view->place, bytes, &memory));
+    FY_TRY(fy_allocator_of(view->place)->allocate(view->place, bytes, &memory));
     ferry_status status =
         fy_record_allocation((fy_allocation){memory, view->place}, &view->private_ticket);
-    if (status != FERRY_OK) allocator_of(view->place)->release(view->place, memory);
+    if (status != FERRY_OK) fy_allocator_of(view->place)->release(view->place, memory);
     view->data = memory;
     view->private_flags = FY_OWNS;
     return status;
@@ -44,6 +40,6 @@ void ferry_free(ferry_view *view) {
     fy_name_call(__func__);
     fy_allocation owned;
     if ((view->private_flags & FY_OWNS) && fy_take_allocation(view->private_ticket, &owned))
-        allocator_of(owned.place)->release(owned.place, owned.memory);
+        fy_allocator_of(owned.place)->release(owned.place, owned.memory);
     *view = (ferry_view){0};
 }

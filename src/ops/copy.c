@@ -6,13 +6,12 @@
 static ferry_status run_direct(fy_queue queue, const fy_move *move) {
     fy_dma dma;
     fy_plan_dma(move, &dma);
-    /* With no stream, the driver waits its turn and the verb waits at its end. */
-    if (move->place[fy_far_side(queue, move)] != FERRY_HOST || !queue.stream)
-        return fy_gpu.transfer(queue, &dma);
+    if (move->place[fy_far_side(queue, move)] != FERRY_HOST) return fy_gpu.transfer(queue, &dma);
     FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory; use pinned memory"));
-    FY_TRY(fy_gpu.wait(queue));
+    /* The driver may read ordinary memory ahead of the stream's earlier work. */
+    if (move->place[FY_SRC] == FERRY_HOST) FY_TRY(fy_gpu.wait(queue));
     FY_TRY(fy_gpu.transfer(queue, &dma));
-    return fy_gpu.wait(queue);
+    return queue.stream ? fy_gpu.wait(queue) : FERRY_OK;
 }
 
 /* Freeing memory waits only for its own GPU, so that one must know of the other's work. */

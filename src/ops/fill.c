@@ -5,9 +5,7 @@
 
 ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value) {
     if (fy_count(&dst->shape) == 0) return FERRY_OK;
-    const ferry_view repeated = {.shape = dst->shape, .dtype = dst->dtype, .place = dst->place};
-    fy_move move = fy_move_between(dst, &repeated);
-    move.axis[0].stride[FY_SRC] = 0;
+    fy_move move = fy_move_filling(dst);
     fy_queue there;
     FY_TRY(fy_hop(queue, dst->place, &there));
     return fy_hop_back(queue, there, fy_backend_of(there.place)->fill(there, &move, value));

@@ -27,17 +27,18 @@ typedef struct {
 
 static ferry_status write_part(const ferry_view *part, const ferry_view *from, void *context) {
     const border_writer *writer = context;
-    if (!from) return fy_fill(writer->queue, part, writer->constant);
-    fy_move move = fy_move_between(part, from);
-    return fy_backend_of(writer->queue.place)->move(writer->queue, &move);
+    const fy_backend *backend = fy_backend_of(writer->queue.place);
+    fy_move move = from ? fy_move_between(part, from) : fy_move_filling(part);
+    return from ? backend->move(writer->queue, &move)
+                : backend->fill(writer->queue, &move, writer->constant);
 }
 
-static ferry_status write_border(fy_queue queue, ferry_view dst, const fy_border *border) {
+static ferry_status write_border(fy_queue queue, const ferry_view *dst, const fy_border *border) {
+    border_writer writer = {queue, &border->constant};
     /* The CPU would have to wait for the stream, and a GPU can reach pinned memory. */
-    if (dst.place == FERRY_PINNED && queue.stream) dst.place = queue.place;
-    border_writer writer = {.constant = &border->constant};
-    FY_TRY(fy_hop(queue, dst.place, &writer.queue));
-    return fy_hop_back(queue, writer.queue, fy_walk_border(&dst, border, write_part, &writer));
+    if (dst->place != FERRY_PINNED || !queue.stream)
+        FY_TRY(fy_hop(queue, dst->place, &writer.queue));
+    return fy_hop_back(queue, writer.queue, fy_walk_border(dst, border, write_part, &writer));
 }
 
 ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
@@ -52,7 +53,7 @@ ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src
     if (fy_is_gpu(dst->place) && dst->place != queue.place)
         FY_TRY(fy_refuse_capture(queue, "work on a second GPU"));
     FY_TRY(write_interior(queue, dst, src, border));
-    return write_border(queue, *dst, border);
+    return write_border(queue, dst, border);
 }
 
 static ferry_status check_fit(const ferry_view *dst, const ferry_view *src, int axis,

@@ -10,8 +10,7 @@
 #include "view/check.h"
 #include "view/lock.h"
 
-enum { DEFAULT_DEPTH = 3 };
-enum { MOST_DEPTH = 64 };
+enum { DEFAULT_DEPTH = 4, MOST_DEPTH = 64, SMALL_FRAME_BYTES = FY_MIB };
 
 typedef struct frame {
     ferry_view dst;
@@ -30,7 +29,7 @@ typedef struct {
     ferry_pipeline *pipeline;
     fy_queue queue;
     const fy_queue *stages; /* shared by the slots of one place */
-    buffer input, output;
+    buffer inbox, input, output;
     frame *frame; /* null while the slot is free */
     pthread_cond_t has_frame;
     pthread_t courier;
@@ -85,7 +84,7 @@ static void *deliver_frames(void *argument) {
 }
 
 static void release(buffer *b) {
-    if (b->capacity) fy_backend_of(b->view.place)->release(b->view.place, b->view.data);
+    if (b->capacity) fy_allocator_of(b->view.place)->release(b->view.place, b->view.data);
     *b = (buffer){.capacity = 0};
 }
 
@@ -96,7 +95,7 @@ static ferry_status shape_like(buffer *b, const ferry_view *pushed, ferry_place 
     char *memory = b->view.data;
     if (bytes > b->capacity) {
         release(b);
-        FY_TRY(fy_backend_of(place)->allocate(place, bytes, &memory));
+        FY_TRY(fy_allocator_of(place)->allocate(place, bytes, &memory));
         b->capacity = bytes;
     }
     view.data = memory;
@@ -117,17 +116,21 @@ static ferry_status call_stage(void *argument) {
     return status;
 }
 
-static void run_stage(slot *s, frame *f) {
+/* The stage is queued while the upload is still under way. */
+static void run_stage(slot *s, frame *f, bool is_reading_src) {
     if (!fy_is_gpu(s->queue.place)) {
         record_status(f, call_stage(s));
         return;
     }
-    record_status(f, fy_gpu.run_on(s->queue.place, call_stage, s));
+    if (is_reading_src) record_status(f, fy_gpu.order(*s->stages, s->queue));
+    if (f->status == FERRY_OK) record_status(f, fy_gpu.run_on(s->queue.place, call_stage, s));
+    if (is_reading_src) record_status(f, fy_gpu.wait(s->queue));
     /* A stage that failed may still have queued work on the buffers. */
     record_status(f, fy_gpu.order(s->queue, *s->stages));
 }
 
-static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src) {
+static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src,
+                           bool *is_reading_src) {
     FY_TRY(shape_like(&s->input, src, s->queue.place));
     FY_TRY(shape_like(&s->output, dst, s->queue.place));
     /* As a verb with no stream does, follow the default stream where it may be using a view. */
@@ -136,7 +139,16 @@ static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src
         FY_TRY(fy_begin_verb(&earlier, (ferry_place[]){dst->place, src->place}, 2, NULL));
         FY_TRY(fy_end_verb(earlier, FERRY_OK));
     }
-    return finish(s->queue, fy_copy(s->queue, &s->input.view, src));
+    /* Waiting for the bus would take longer than copying a small frame does. */
+    if (src->place == FERRY_HOST && fy_is_gpu(s->queue.place) &&
+        fy_count(&src->shape) * fy_size(src->dtype) <= SMALL_FRAME_BYTES) {
+        FY_TRY(shape_like(&s->inbox, src, FERRY_PINNED));
+        FY_TRY(fy_copy((fy_queue){FERRY_HOST, NULL}, &s->inbox.view, src));
+        return fy_copy(*s->stages, &s->input.view, &s->inbox.view);
+    }
+    *is_reading_src = true;
+    ferry_status status = fy_copy(s->queue, &s->input.view, src);
+    return status == FERRY_OK ? status : finish(s->queue, status);
 }
 
 static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_view *src) {
@@ -145,11 +157,16 @@ static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_v
     while (s->frame) pthread_cond_wait(&p->delivered, &p->lock);
     pthread_mutex_unlock(&p->lock);
 
-    FY_TRY(upload(s, dst, src));
     frame *f = calloc(1, sizeof *f);
     if (!f) return FY_FAIL(FERRY_NO_MEMORY, "no memory to record a frame");
+    bool is_reading_src = false;
+    ferry_status status = upload(s, dst, src, &is_reading_src);
+    if (status != FERRY_OK) {
+        free(f);
+        return status;
+    }
     f->dst = *dst;
-    run_stage(s, f);
+    run_stage(s, f, is_reading_src);
     p->next_slot = (p->next_slot + 1) % p->slots;
 
     pthread_mutex_lock(&p->lock);
@@ -252,6 +269,7 @@ static void destroy(ferry_pipeline *p) {
             pthread_cond_signal(&s->has_frame);
             pthread_join(s->courier, NULL);
         }
+        release(&s->inbox);
         release(&s->input);
         release(&s->output);
         if (s->queue.stream) fy_gpu.close_stream(s->queue);

@@ -8,9 +8,11 @@
 #include "ops/routes.h"
 #include "ops/staging.h"
 
-enum { MOST_SLOTS = 8 };
+/* Few enough for the ring to stay in the processor's shared cache. */
+enum { MOST_SLOTS = 4 };
+/* More would share the bus and the threads, and so delay the first. */
+enum { MOST_IN_FIRST_STAGE = 2 };
 enum { LEAST_CHUNKS = 8 };
-enum { LEAST_STREAMED_RING_BYTES = 2097152 };
 
 typedef struct {
     char *pinned, *scratch;
@@ -23,8 +25,7 @@ typedef struct {
     fy_grid grid;
     int host; /* the host's side */
     ferry_dtype wire;
-    int64_t chunk_bytes;
-    bool streams;
+    int64_t bytes, chunk_bytes; /* on the bus */
     int slots;
     slot slot[MOST_SLOTS];
     /* Chunks that have begun their source's stage, begun their destination's, and ended both. */
@@ -35,7 +36,7 @@ static slot *slot_of(ring *r, int64_t chunk) { return &r->slot[chunk % r->slots]
 
 static ferry_status begin_stage(ring *r, slot *s, int side) {
     if (side != r->host) return fy_relay_chunk(s->lane, &s->leg[side], &s->scratch, r->chunk_bytes);
-    fy_start_cpu_move(&s->job, &s->leg[side], r->streams);
+    fy_start_staging(&s->job, &s->leg[side], !side, r->bytes);
     return FERRY_OK;
 }
 
@@ -58,7 +59,8 @@ static ferry_status turn(ring *r) {
     if (r->advanced < r->begun) FY_TRY(poll_stage(r, r->advanced, FY_SRC, &is_done));
     if (is_done) return begin_stage(r, slot_of(r, r->advanced++), FY_DST);
 
-    if (r->begun < r->grid.boxes && r->begun - r->ended < r->slots) {
+    if (r->begun < r->grid.boxes && r->begun - r->ended < r->slots &&
+        r->begun - r->advanced < MOST_IN_FIRST_STAGE) {
         fy_move chunk = fy_box(&r->grid, r->begun);
         slot *s = slot_of(r, r->begun++);
         fy_split_move(&chunk, (fy_buffer){s->pinned, r->wire, FERRY_PINNED, false}, s->leg);
@@ -103,10 +105,9 @@ ferry_status fy_run_ring(fy_queue queue, const fy_move *whole) {
     if (r.host == FY_DST && move.place[FY_DST] == FERRY_HOST) fy_prepare_pages(&move);
 
     r.wire = fy_wire_type(&move, !r.host);
-    int64_t bytes = fy_side_bytes(&move, r.host) / fy_side_size(&move, r.host) * fy_size(r.wire);
-    r.streams = bytes >= LEAST_STREAMED_RING_BYTES;
+    r.bytes = fy_side_bytes(&move, r.host) / fy_side_size(&move, r.host) * fy_size(r.wire);
     r.chunk_bytes = fy_gpu.least_chunk_bytes;
-    while (r.chunk_bytes < fy_gpu.block_bytes && r.chunk_bytes * LEAST_CHUNKS < bytes)
+    while (r.chunk_bytes < fy_gpu.block_bytes && r.chunk_bytes * LEAST_CHUNKS < r.bytes)
         r.chunk_bytes *= 2;
     r.grid = fy_cut_chunks(&move, r.host, r.chunk_bytes / fy_size(r.wire));
 

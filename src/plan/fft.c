@@ -29,8 +29,8 @@ static bool has_slabs(const fy_fft_problem *problem, const fy_order *order) {
     int slowest = order->axis[rank - 1];
     if (slowest == problem->halved) return false;
     if (!does_work(problem, slowest)) return true;
-    /* A load that pads or converts leaves its slab in the cache for the early groups. */
-    return fy_count(&problem->given) < fy_count(&problem->size);
+    /* A pass of its own for this axis pays only if many planes can then be skipped. */
+    return 8 * problem->given.dim[slowest] <= 7 * problem->size.dim[slowest];
 }
 
 static fy_fft_plan plan_in_order(const fy_fft_problem *problem, fy_order order) {

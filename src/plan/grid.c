@@ -57,45 +57,9 @@ fy_grid fy_cut_chunks(const fy_move *move, int far, int64_t elements) {
     return grid;
 }
 
-/* An extent near `nominal` that cuts the axis into nearly equal parts. */
-static int64_t even_extent(const fy_axis *axis, int64_t nominal, int64_t line_bytes) {
-    int64_t parts = fy_max(fy_ceil_div(axis->n - nominal / 4, nominal), 1);
-    int64_t unit = nominal >= 32 ? 4 : 1;
-    for (int side = 0; side < 2; side++) {
-        int64_t kept = fy_alignment(axis->n * axis->stride[side], line_bytes);
-        if (kept >= 16) unit = fy_max(unit, kept / fy_alignment(axis->stride[side], kept));
-    }
-    return fy_min(fy_round_up(fy_ceil_div(axis->n, parts), fy_min(unit, nominal)), axis->n);
-}
-
-/* The axis that would lengthen a side's runs, or -1. */
-static int growing_axis(const fy_grid *grid, const fy_axis_list *order, int64_t *run) {
-    for (int i = 0; i < order->count; i++) {
-        int a = order->axis[i];
-        *run *= grid->extent[a];
-        if (grid->extent[a] < grid->whole.axis[a].n) return a;
-    }
-    return -1;
-}
-
-fy_grid fy_cut_tiles(const fy_move *move, fy_tile_goal goal) {
-    fy_grid grid = unit_grid(move);
-    const fy_axis_list order[2] = {fy_side_order(move, FY_DST), fy_side_order(move, FY_SRC)};
-    int doublings[FY_MAX_AXES] = {0};
-    bool is_done[2] = {false, false};
-    while (!is_done[FY_DST] || !is_done[FY_SRC]) {
-        int64_t run[2] = {fy_side_size(move, FY_DST), fy_side_size(move, FY_SRC) * goal.dst_weight};
-        int next[2] = {growing_axis(&grid, &order[FY_DST], &run[FY_DST]),
-                       growing_axis(&grid, &order[FY_SRC], &run[FY_SRC])};
-        int side = is_done[FY_DST] || (!is_done[FY_SRC] && run[FY_SRC] < run[FY_DST]);
-        int a = next[side];
-        if (a < 0) break;
-        int64_t extent = even_extent(&move->axis[a], (int64_t)2 << doublings[a], goal.line_bytes);
-        is_done[side] = box_elements(&grid) / grid.extent[a] * extent > goal.elements * 4 / 3;
-        if (is_done[side]) continue;
-        grid.extent[a] = extent;
-        doublings[a]++;
-    }
+fy_grid fy_cut(const fy_move *move, const int64_t *extent) {
+    fy_grid grid = {.whole = *move};
+    for (int a = 0; a < move->rank; a++) grid.extent[a] = extent[a];
     count_boxes(&grid);
     return grid;
 }

@@ -9,22 +9,14 @@ typedef struct {
     int64_t boxes;
 } fy_grid;
 
+fy_grid fy_cut(const fy_move *move, const int64_t *extent);
+
 /* Boxes of at most `elements`, which follow each other in the order of the move's axes. */
 fy_grid fy_cut_in_order(const fy_move *move, int64_t elements);
 
 /* Boxes of at most `elements` distinct elements, for a move that is simplified for its `far` side.
  * They are long on that side, and wide enough on the other to fill its cache lines. */
 fy_grid fy_cut_chunks(const fy_move *move, int far, int64_t elements);
-
-typedef struct {
-    int64_t elements;   /* a tile may exceed this by a third */
-    int64_t line_bytes; /* tiles keep this alignment where the move has it */
-    int64_t
-        dst_weight; /* how many times longer than the source's runs the destination's should be */
-} fy_tile_goal;
-
-/* Boxes with long runs on both sides, cut so that the last on an axis is nearly full. */
-fy_grid fy_cut_tiles(const fy_move *move, fy_tile_goal goal);
 
 /* Has the same axes as the whole. */
 fy_move fy_box(const fy_grid *grid, int64_t index);

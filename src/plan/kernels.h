@@ -41,9 +41,9 @@ typedef struct {
     bool has_vectors, has_border;
     bool is_misaligned; /* elements are moved a byte at a time */
     ferry_mode mode;
-    fy_element constant;
-    uint32_t items, blocks;
-    fy_divisor row_items;
+    fy_element constant; /* repeated to fill a vector */
+    uint32_t threads, blocks;
+    fy_divisor row_threads;
     int rank;
     fy_rows_axis axis[FY_MAX_AXES];
 } fy_rows_plan;
@@ -58,9 +58,12 @@ bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *sr
 /* ---- The tile kernel --------------------------------------------------------------------------
  * A block loads the source's runs into shared memory, rearranges them there one element at a time,
  * and stores the destination's runs. A run has the same alignment in shared memory as in global
- * memory, so it moves in whole vectors whatever its address. */
+ * memory, so it moves in whole vectors whatever its address. All tiles have one shape, so a block
+ * works out tables of offsets once and uses them for several tiles. */
 
 enum { FY_TILE_THREADS = 256 };
+enum { FY_SECTOR_BYTES = 32, FY_TILE_ENTRY_BYTES = 32 };
+enum { FY_MOST_SHARED_BYTES = 64 * FY_KIB }; /* what sm_75 allows */
 enum { FY_MAX_DIGITS = FY_MAX_AXES + 5 };
 
 typedef struct {
@@ -72,6 +75,7 @@ typedef struct {
 typedef struct {
     char *lowest;          /* the first tile's lowest address */
     uint32_t shared_start; /* of this side's buffer */
+    uint32_t table_start;  /* of the offsets of its runs */
     uint32_t first;        /* from the tile's lowest address to its first element, in the buffer */
     uint32_t run_bytes, runs;
     uint32_t granule; /* bytes in one access */
@@ -91,14 +95,19 @@ typedef struct {
 /* The last tile on an axis is shifted back to `last_start`, so that every tile is full. */
 typedef struct {
     fy_divisor count;
-    uint32_t extent, last_start;
+    uint32_t step, last_start;
     int64_t stride[2];
 } fy_tile_grid_axis;
 
 typedef struct {
     ferry_dtype type[2];
+    fy_range safe; /* a tile that starts here can read whole vectors without leaving the source */
     fy_range readable;
-    uint32_t blocks, shared_bytes;
+    uint32_t tiles, block_tiles, blocks, shared_bytes;
+    uint32_t tiles_start, lines_start; /* of their tables in shared memory */
+    /* If not 0, tiles overlap on the grid's first axis, so that each can write whole sectors. This
+     * is how far apart their runs start. */
+    uint32_t owned_bytes;
     fy_tile_side side[2];
     uint32_t lines, line_length;
     uint32_t full_lines; /* a line that starts this far along its axis is one element shorter */
@@ -109,7 +118,7 @@ typedef struct {
 } fy_tile_plan;
 
 /* A smaller move stays in the cache, and is not worth the planning. */
-enum { FY_LEAST_TILED_BYTES = 524288 };
+enum { FY_LEAST_TILED_BYTES = 512 * FY_KIB };
 
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes);
 

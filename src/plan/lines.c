@@ -2,7 +2,7 @@
 #include "plan/kernels.h"
 
 enum { WARP = 32, BANK_BYTES = 4, ALL_BANKS_BYTES = 128 };
-enum { LONGEST_LINE = 16 };
+enum { LONGEST_LINE = 32 };
 
 /* Where the threads of a warp start, in each buffer. */
 typedef struct {

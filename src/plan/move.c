@@ -11,6 +11,13 @@ fy_move fy_move_between(const ferry_view *dst, const ferry_view *src) {
     return move;
 }
 
+fy_move fy_move_filling(const ferry_view *dst) {
+    const ferry_view repeated = {.shape = dst->shape, .dtype = dst->dtype, .place = dst->place};
+    fy_move move = fy_move_between(dst, &repeated);
+    move.axis[0].stride[FY_SRC] = 0;
+    return move;
+}
+
 void fy_flip_axis(fy_move *move, int axis) {
     fy_axis *flipped = &move->axis[axis];
     for (int side = 0; side < 2; side++) {

@@ -32,6 +32,9 @@ typedef struct {
 /* The views are not empty, and have one shape. The result is simplified for FY_DST. */
 fy_move fy_move_between(const ferry_view *dst, const ferry_view *src);
 
+/* The same for a fill. The source has no address, and all its strides are 0. */
+fy_move fy_move_filling(const ferry_view *dst);
+
 /* Drops unit axes, makes `side`'s strides positive and ascending, and merges axes. At least one
  * axis remains. */
 void fy_simplify(fy_move *move, int side);

@@ -1,8 +1,12 @@
 #include "plan/route.h"
 
-enum { QUICK_ROW_BYTES = 2048 };
-enum { FEW_ROWS = 2048 };
-enum { REACHABLE_ROW_BYTES = 384 };
+/* The copy engine takes about 2 ns for each row, and more where rows straddle the bus's packets. */
+enum {
+    QUICK_ROW_BYTES = 2048,
+    WHOLE_PACKET_BYTES = 256,
+    REACHABLE_ROW_BYTES = 128,
+    FEW_ROWS = 4096
+};
 
 bool fy_plan_dma(const fy_move *move, fy_dma *dma) {
     int first = fy_has_packed_rows(move, FY_DST) && fy_has_packed_rows(move, FY_SRC);
@@ -26,7 +30,11 @@ bool fy_plan_dma(const fy_move *move, fy_dma *dma) {
 }
 
 bool fy_dma_is_quick(const fy_dma *dma) {
-    return dma->width >= QUICK_ROW_BYTES || dma->rows * dma->planes <= FEW_ROWS;
+    int64_t bits = dma->width;
+    for (int side = 0; side < 2; side++)
+        bits |= dma->pitch[side] | (int64_t)(uintptr_t)dma->data[side];
+    return bits % WHOLE_PACKET_BYTES == 0 || dma->width >= QUICK_ROW_BYTES ||
+           dma->rows * dma->planes <= FEW_ROWS;
 }
 
 bool fy_dma_can_reach(const fy_move *move, int side) {
@@ -70,9 +78,12 @@ fy_route fy_choose_route(const fy_move *move, int64_t driver_bytes) {
 
     fy_dma dma;
     bool is_one_call = fy_plan_dma(move, &dma);
-    if (move->place[far] == FERRY_HOST)
-        return is_one_call && dma.rows == 1 && dma.width <= driver_bytes ? FY_ROUTE_DIRECT
-                                                                         : FY_ROUTE_RING;
+    if (move->place[far] == FERRY_HOST) {
+        bool suits_driver = is_one_call && dma.planes == 1 &&
+                            dma.width * dma.rows <= driver_bytes &&
+                            (dma.rows == 1 || dma.width >= REACHABLE_ROW_BYTES);
+        return suits_driver ? FY_ROUTE_DIRECT : FY_ROUTE_RING;
+    }
     if (is_one_call && fy_dma_is_quick(&dma)) return FY_ROUTE_DIRECT;
     if (fy_is_gpu(move->place[far]) || fy_is_dense(move, far)) return FY_ROUTE_RELAY;
     if (is_one_call && dma.width >= REACHABLE_ROW_BYTES) return FY_ROUTE_DIRECT;

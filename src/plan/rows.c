@@ -1,4 +1,6 @@
 /* Plans for the rows kernel. */
+#include <string.h>
+
 #include "plan/kernels.h"
 
 /* Shorter rows have more partial vectors than whole ones. */
@@ -19,9 +21,22 @@ static void count_items(fy_rows_plan *plan, const fy_move *move) {
         int64_t most_before = vector_bytes - fy_side_alignment(move, FY_DST, 1, vector_bytes);
         row_items = fy_ceil_div(most_before + length * size[FY_DST], vector_bytes);
     }
-    plan->row_items = fy_divisor_of(row_items);
-    plan->items = (uint32_t)(fy_elements(move) / length * row_items);
-    plan->blocks = (uint32_t)fy_ceil_div(plan->items, (int64_t)FY_ROWS_THREADS * FY_ROWS_ITEMS);
+    int64_t row_threads = fy_ceil_div(row_items, FY_ROWS_ITEMS);
+    /* Whole sectors and lines for each access, where few threads would idle for it. */
+    row_threads = fy_round_up(row_threads, row_threads > 256  ? 32
+                                           : row_threads > 64 ? 8
+                                           : row_threads > 16 ? 2
+                                                              : 1);
+    plan->row_threads = fy_divisor_of(row_threads);
+    plan->threads = (uint32_t)(fy_elements(move) / length * row_threads);
+    plan->blocks = (uint32_t)fy_ceil_div(plan->threads, FY_ROWS_THREADS);
+}
+
+static void set_constant(fy_rows_plan *plan, const fy_element *value) {
+    size_t size = (size_t)fy_size(plan->type[FY_DST]);
+    plan->has_border = true;
+    for (size_t at = 0; at < sizeof plan->constant; at += size)
+        memcpy((char *)&plan->constant + at, value, size);
 }
 
 void fy_plan_rows(fy_rows_plan *plan, const fy_move *move) {
@@ -40,8 +55,7 @@ void fy_plan_rows(fy_rows_plan *plan, const fy_move *move) {
 
 void fy_plan_fill(fy_rows_plan *plan, const fy_move *move, const fy_element *value) {
     fy_plan_rows(plan, move);
-    plan->has_border = true;
-    plan->constant = *value;
+    set_constant(plan, value);
     plan->axis[0].inside = 0;
 }
 
@@ -87,9 +101,8 @@ bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *sr
 
     fy_plan_rows(plan, &pad.move);
     plan->readable = fy_view_range(src);
-    plan->has_border = true;
     plan->mode = border->mode;
-    plan->constant = border->constant;
+    set_constant(plan, &border->constant);
     for (int a = 0; a < plan->rank; a++) {
         plan->axis[a].before = (int32_t)pad.before[a];
         plan->axis[a].inside = (int32_t)pad.inside[a];

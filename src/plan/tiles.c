@@ -1,12 +1,11 @@
 /* Plans for the tile kernel: the tile's shape, and its runs in shared memory. */
 #include "plan/kernels.h"
+#include "plan/tile_shape.h"
 
-enum { TILE_BYTES = 16384 };
-enum { DST_WEIGHT = 1 };
-enum { MOST_SHARED_BYTES = 48 * FY_KIB };
-enum { SECTOR_BYTES = 32 };
+enum { TILE_BYTES = 16 * FY_KIB };
+enum { MOST_BUFFER_BYTES = 32 * FY_KIB }; /* offsets in a buffer have 15 bits */
+enum { LEAST_PAIRED_TILES = 2048 };
 enum { LONG_ROW_BYTES = 512 };
-enum { LONG_ORDERED_ROW_BYTES = 96 };
 
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes) {
     if (move->rank == 1 || fy_side_bytes(move, FY_DST) < least_bytes) return false;
@@ -22,7 +21,7 @@ bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes) {
     bool joins = false;
     for (int side = 0; side < 2; side++)
         joins |= fy_run_bytes(move, side) > move->axis[0].n * fy_side_size(move, side);
-    return joins && row_bytes < (order.axis[1] == 1 ? LONG_ORDERED_ROW_BYTES : LONG_ROW_BYTES);
+    return joins && row_bytes < LONG_ROW_BYTES;
 }
 
 /* A run of the source may include small gaps, since reading them is cheaper than skipping them. */
@@ -31,14 +30,20 @@ static bool joins_run(int side, int64_t stride, int64_t run_bytes, int64_t data_
     return stride - run_bytes < FY_VECTOR_BYTES && stride <= 4 * data_bytes;
 }
 
+typedef struct {
+    fy_grid grid;
+    int64_t step[FY_MAX_AXES]; /* from one tile to the next; less than its extent if they overlap */
+} tiling;
+
 /* The largest granule that suits every run of every tile. */
-static int64_t exact_granule(const fy_grid *grid, const fy_tile_side *out, int side) {
+static int64_t exact_granule(const tiling *t, const fy_tile_side *out, int side) {
     int64_t bits = (int64_t)(uintptr_t)out->lowest | out->run_bytes;
     for (int i = 0; i < out->rank; i++) bits |= out->axis[i].stride;
-    for (int a = 0; a < grid->whole.rank; a++) {
-        const fy_axis *axis = &grid->whole.axis[a];
-        if (grid->count[a] > 1)
-            bits |= grid->extent[a] * axis->stride[side] | axis->n * axis->stride[side];
+    for (int a = 0; a < t->grid.whole.rank; a++) {
+        const fy_axis *axis = &t->grid.whole.axis[a];
+        int64_t last_start = axis->n - t->grid.extent[a];
+        if (t->grid.count[a] > 1)
+            bits |= t->step[a] * axis->stride[side] | last_start * axis->stride[side];
     }
     return fy_alignment(bits, FY_VECTOR_BYTES);
 }
@@ -58,7 +63,8 @@ static int64_t space_runs(fy_tile_side *out) {
 }
 
 /* Turns one side of `tile` from global strides to shared ones. Returns the buffer's size. */
-static int64_t plan_side(fy_tile_side *out, const fy_grid *grid, fy_move *tile, int side) {
+static int64_t plan_side(fy_tile_side *out, const tiling *t, fy_move *tile, int side,
+                         bool overlaps) {
     fy_axis_list order = fy_side_order(tile, side);
     while (order.count > 0 && tile->axis[order.axis[order.count - 1]].stride[side] == 0)
         order.count--;
@@ -80,8 +86,9 @@ static int64_t plan_side(fy_tile_side *out, const fy_grid *grid, fy_move *tile, 
         out->runs *= (uint32_t)axis->n;
     }
 
-    int64_t granule = exact_granule(grid, out, side);
-    out->is_ragged = granule < FY_VECTOR_BYTES && run_bytes >= fy_max(8 * granule, SECTOR_BYTES);
+    int64_t granule = exact_granule(t, out, side);
+    out->is_ragged = overlaps || (granule < FY_VECTOR_BYTES &&
+                                  run_bytes >= fy_max(8 * granule, FY_SECTOR_BYTES));
     out->granule = out->is_ragged ? FY_VECTOR_BYTES : (uint32_t)granule;
     /* A ragged run is read with its partial vectors, and written without them. */
     int64_t reach = out->is_ragged && side == FY_SRC ? 2 * (int64_t)out->granule - 1 - granule : 0;
@@ -98,43 +105,95 @@ static int64_t plan_side(fy_tile_side *out, const fy_grid *grid, fy_move *tile, 
 }
 
 /* Tiles that share a sector run close together in time, so that they meet in the cache. */
-static void plan_grid(fy_tile_plan *plan, const fy_grid *grid) {
+static void plan_grid(fy_tile_plan *plan, const tiling *t) {
+    const fy_grid *grid = &t->grid;
     const fy_axis_list order[2] = {fy_side_order(&grid->whole, FY_DST),
                                    fy_side_order(&grid->whole, FY_SRC)};
     bool is_listed[FY_MAX_AXES] = {false};
+    plan->tiles = 1;
     for (int turn = 0; turn < 2 * grid->whole.rank; turn++) {
-        const fy_axis_list *side = &order[turn == 1];
+        const fy_axis_list *side = &order[turn == 1 ? FY_SRC : FY_DST];
         for (int i = 0; i < side->count; i++) {
             int a = side->axis[i];
             if (is_listed[a] || grid->count[a] == 1) continue;
             const fy_axis *axis = &grid->whole.axis[a];
             plan->grid[plan->grid_rank++] =
                 (fy_tile_grid_axis){.count = fy_divisor_of(grid->count[a]),
-                                    .extent = (uint32_t)grid->extent[a],
+                                    .step = (uint32_t)t->step[a],
                                     .last_start = (uint32_t)(axis->n - grid->extent[a]),
                                     .stride = {axis->stride[FY_DST], axis->stride[FY_SRC]}};
+            plan->tiles *= (uint32_t)grid->count[a];
             is_listed[a] = true;
             break;
         }
     }
-    plan->blocks = (uint32_t)grid->boxes;
+}
+
+/* Two writes to parts of a sector cost far more than one to all of it. So where the destination's
+ * runs are cut inside sectors, each tile reaches on to the end of its last one. Returns the bytes
+ * between the starts of such runs, or 0. */
+static int64_t overlap_tiles(tiling *t) {
+    fy_grid *grid = &t->grid;
+    const fy_move *move = &grid->whole;
+    int a = 0;
+    while (a < move->rank && grid->count[a] == 1) a++;
+    if (a == move->rank) return 0;
+    int64_t stride = move->axis[a].stride[FY_DST], owned = t->step[a] * stride;
+    int64_t alignment = fy_side_alignment(move, FY_DST, a + 1, FY_SECTOR_BYTES);
+    alignment = fy_alignment(owned | move->axis[a].n * stride, alignment);
+    int64_t extent = fy_overlap_extent(&move->axis[a], t->step[a], FY_SECTOR_BYTES);
+    if (fy_run_bytes(move, FY_DST) <= stride || alignment == FY_SECTOR_BYTES || extent == 0)
+        return 0;
+    grid->extent[a] = extent;
+    grid->count[a] = fy_ceil_div(move->axis[a].n - extent, t->step[a]) + 1;
+    return owned;
+}
+
+static uint32_t reserve(fy_tile_plan *plan, int64_t bytes) {
+    uint32_t start = plan->shared_bytes;
+    plan->shared_bytes += (uint32_t)fy_round_up(bytes, FY_VECTOR_BYTES);
+    return start;
+}
+
+/* False if the tile does not fit in shared memory. */
+static bool try_tiles(fy_tile_plan *plan, const fy_move *move, const fy_tile_goal *goal) {
+    tiling t = {.grid = fy_cut_tiles(move, goal)};
+    for (int a = 0; a < move->rank; a++) t.step[a] = t.grid.extent[a];
+    *plan = (fy_tile_plan){.type = {move->type[FY_DST], move->type[FY_SRC]},
+                           .readable = fy_side_range(move, FY_SRC),
+                           .owned_bytes = (uint32_t)overlap_tiles(&t)};
+    fy_move tile = fy_box(&t.grid, 0);
+    fy_range first = fy_side_range(&tile, FY_SRC);
+    plan->safe = (fy_range){plan->readable.begin + FY_VECTOR_BYTES,
+                            plan->readable.end - FY_VECTOR_BYTES - (first.end - first.begin)};
+    for (int side = 0; side < 2; side++) {
+        fy_tile_side *out = &plan->side[side];
+        int64_t bytes = plan_side(out, &t, &tile, side, side == FY_DST && plan->owned_bytes);
+        if (bytes > MOST_BUFFER_BYTES) return false;
+        out->shared_start = reserve(plan, bytes);
+        out->table_start = reserve(plan, out->runs * (int64_t)sizeof(uint64_t));
+    }
+    fy_plan_lines(plan, &tile);
+    plan_grid(plan, &t);
+    /* Sharing the tables saves work, but lets neighbouring tiles drift apart in time. */
+    int64_t block_tiles = plan->side[FY_DST].is_ragged && plan->tiles >= LEAST_PAIRED_TILES ? 2 : 1;
+    plan->block_tiles = (uint32_t)block_tiles;
+    plan->blocks = (uint32_t)fy_ceil_div(plan->tiles, block_tiles);
+    plan->lines_start = reserve(plan, plan->lines * (int64_t)sizeof(uint32_t));
+    plan->tiles_start = reserve(plan, block_tiles * FY_TILE_ENTRY_BYTES);
+    return plan->shared_bytes <= FY_MOST_SHARED_BYTES;
 }
 
 void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move) {
-    *plan = (fy_tile_plan){.type = {move->type[FY_DST], move->type[FY_SRC]},
-                           .readable = fy_side_range(move, FY_SRC)};
     int64_t both_sizes = fy_side_size(move, FY_DST) + fy_side_size(move, FY_SRC);
-    fy_tile_goal goal = {2 * (int64_t)TILE_BYTES / both_sizes, SECTOR_BYTES, DST_WEIGHT};
-    for (;; goal.elements = goal.elements * 3 / 4) {
-        fy_grid grid = fy_cut_tiles(move, goal);
-        fy_move tile = fy_box(&grid, 0);
-        int64_t src_bytes = plan_side(&plan->side[FY_SRC], &grid, &tile, FY_SRC);
-        int64_t dst_bytes = plan_side(&plan->side[FY_DST], &grid, &tile, FY_DST);
-        if (src_bytes + dst_bytes > MOST_SHARED_BYTES) continue;
-        plan->side[FY_DST].shared_start = (uint32_t)src_bytes;
-        plan->shared_bytes = (uint32_t)(src_bytes + dst_bytes);
-        fy_plan_lines(plan, &tile);
-        plan_grid(plan, &grid);
-        return;
-    }
+    /* The costs are fitted to random permutes on an H200. */
+    fy_tile_goal goal = {.elements = 2 * (int64_t)TILE_BYTES / both_sizes,
+                         .line_bytes = 128,
+                         .sector_bytes = FY_SECTOR_BYTES,
+                         .run = {[FY_DST] = {.on_line = 16, .on_sector = 56, .elsewhere = 400},
+                                 [FY_SRC] = {.on_line = 16, .on_sector = 56, .elsewhere = 80}},
+                         .tile_cost = 2000,
+                         .can_overlap = true,
+                         .search_from = 24 * FY_MIB / both_sizes};
+    while (!try_tiles(plan, move, &goal)) goal.elements = goal.elements * 3 / 4;
 }

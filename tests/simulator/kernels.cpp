@@ -27,11 +27,14 @@ void run_tiles(const fy_tile_plan &plan) {
     fy::with_sizes(plan.type, [&](auto size) {
         using Size = decltype(size);
         for (uint32_t block = 0; block < plan.blocks; block++) {
-            const fy::Tile tile = fy::locate_tile(plan, block);
             memset(shared, 0xab, plan.shared_bytes);
-            for (auto phase : {fy::load_tile<Size>, fy::rearrange_tile<Size>, fy::store_tile<Size>})
-                for (uint32_t thread = 0; thread < FY_TILE_THREADS; thread++)
-                    phase(plan, tile, shared, thread);
+            for (uint32_t thread = 0; thread < FY_TILE_THREADS; thread++)
+                fy::write_tables(plan, shared, block, thread);
+            for (uint32_t turn = 0; turn < fy::count_turns(plan, block); turn++)
+                for (auto phase :
+                     {fy::load_tile<Size>, fy::rearrange_tile<Size>, fy::store_tile<Size>})
+                    for (uint32_t thread = 0; thread < FY_TILE_THREADS; thread++)
+                        phase(plan, shared, turn, thread);
         }
     });
 }
@@ -48,8 +51,13 @@ ferry_status queue_rows(const fy_rows_plan *given, ferry_stream stream) {
 ferry_status queue_tiles(const fy_tile_plan *given, ferry_stream stream) {
     FY_TRY(sim::begin_operation());
     fy_tile_plan plan = *given;
+    // Only large moves give a block several tiles, so that is forced here. Their table comes last.
+    plan.block_tiles = 3;
+    plan.blocks = (plan.tiles + 2) / 3;
+    plan.shared_bytes = plan.tiles_start + 3 * FY_TILE_ENTRY_BYTES;
     for (fy_tile_side &side : plan.side) side.lowest = sim::reach(side.lowest, stream->place);
     plan.readable = untagged(plan.readable);
+    plan.safe = untagged(plan.safe);
     stream->push([plan] { run_tiles(plan); });
     return FERRY_OK;
 }

@@ -1,0 +1,154 @@
+"""Ferry beside NumPy and SciPy and, where they are installed, PyTorch, CuPy and JAX on the GPU.
+
+Usage: peers.py CASES.tsv. The output has the columns of ferry_bench's.
+"""
+
+import csv
+import ctypes
+import importlib.util
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from binding import HOST, FftOptions, library, require, view_of
+
+Action = Callable[[], Any]
+Case = tuple[str, tuple[int, ...], tuple[int, ...]]
+LEGACY_STREAM = ctypes.c_void_p(1)
+VOLUME, PADDED, SPECTRUM = (800, 200, 100), (1024, 256, 128), (1024, 256, 65)
+
+
+def has(*modules: str) -> bool:
+    missing = [name for name in modules if not importlib.util.find_spec(name)]
+    if missing:
+        print(f"# not installed, so not compared: {', '.join(missing)}")
+    return not missing
+
+
+def read_cases(path: str) -> Iterator[Case]:
+    with open(path) as file:
+        for row in csv.DictReader((line for line in file if line[0] != "#"), delimiter="\t"):
+            shape, axes = (tuple(map(int, row[key].split(","))) for key in ("c_shape", "c_axes"))
+            yield row.get("dtype", "float32"), shape, axes
+
+
+def seconds(action: Action, wait: Action = lambda: None, batch: int = 1) -> float:
+    """The median of three batches, after one to warm up. Calls in a batch run back to back."""
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        for _ in range(batch):
+            result = action()
+        getattr(result, "block_until_ready", wait)()
+        times.append((time.perf_counter() - start) / batch)
+    return statistics.median(times[1:])
+
+
+def compare(name: str, ferry: Action, peers: dict[str, Action], **timing: Any) -> None:
+    own = seconds(ferry, **timing)
+    for peer, action in peers.items():
+        other = seconds(action, **timing)
+        print(f"peers\t{other / own:.3f}\t{own * 1e3:.4f}\t{other * 1e3:.4f}\t{name}\t{peer}")
+
+
+def copier(dst: Any, src: Any, stream: ctypes.c_void_p | None) -> Action:
+    views = view_of(dst), view_of(src)
+    return lambda: require(library.ferry_copy(*views, stream))
+
+
+def transformer(dst: Any, src: Any, place: int, stream: ctypes.c_void_p | None) -> Action:
+    views, options = (view_of(dst), view_of(src)), FftOptions(kind=2, place=place)
+    return lambda: require(library.ferry_fft(*views, ctypes.byref(options), stream))
+
+
+def check(is_right: Any) -> None:
+    if not is_right:
+        sys.exit("peers.py: Ferry's result is wrong")
+
+
+def permute_on_cpu(dtype: str, shape: tuple[int, ...], axes: tuple[int, ...]) -> None:
+    # The longest axis is cut to an eighth, since NumPy takes many seconds over the whole.
+    longest = shape.index(max(shape))
+    shape = tuple(n // 8 if a == longest else n for a, n in enumerate(shape))
+    src = np.random.default_rng(1).integers(0, 256, shape, np.uint8).astype(dtype).transpose(axes)
+    ours, theirs = np.zeros(src.shape, dtype), np.zeros(src.shape, dtype)
+    name = f"CPU {dtype} {shape} axes {axes}"
+    compare(name, copier(ours, src, None), {"NumPy": lambda: np.copyto(theirs, src)})
+    check(np.array_equal(ours, theirs))
+
+
+def transform_on_cpu() -> None:
+    import scipy.fft
+
+    workers = int(os.environ.get("FERRY_THREADS", min(len(os.sched_getaffinity(0)), 32)))
+    src = np.random.default_rng(1).integers(-2048, 2048, VOLUME, np.int32)
+    dst = np.zeros(SPECTRUM, np.complex64)
+
+    def single() -> Any:
+        return scipy.fft.rfftn(src.astype(np.float32), PADDED, workers=workers)
+
+    name = f"CPU padded real FFT, {workers} threads"
+    compare(name, transformer(dst, src, HOST, None), {"SciPy, in single precision": single})
+    check(np.linalg.norm(dst - single()) < 1e-5 * np.linalg.norm(dst))
+
+
+def permute_on_gpu(dtype: str, shape: tuple[int, ...], axes: tuple[int, ...]) -> None:
+    import cupy
+    import jax
+    import torch
+
+    src = cupy.random.default_rng(1).integers(0, 256, shape, cupy.uint8).astype(dtype)
+    ours = cupy.zeros(src.transpose(axes).shape, dtype)
+    theirs = cupy.empty_like(ours)
+    tensor, jax_array = torch.from_dlpack(src), jax.numpy.from_dlpack(src)
+    torch.compiler.reset()
+    compiled = torch.compile(lambda x: x.permute(axes).contiguous(), dynamic=False)
+    jitted = jax.jit(lambda x: x.transpose(axes))
+    peers: dict[str, Action] = {
+        "PyTorch": lambda: tensor.permute(axes).contiguous(),
+        "torch.compile": lambda: compiled(tensor),
+        "JAX jit": lambda: jitted(jax_array),
+        "CuPy": lambda: cupy.copyto(theirs, src.transpose(axes)),
+    }
+    ferry = copier(ours, src.transpose(axes), LEGACY_STREAM)
+    compare(f"GPU {dtype} {shape} axes {axes}", ferry, peers, wait=torch.cuda.synchronize, batch=10)
+    check(cupy.array_equal(ours, theirs))
+
+
+def transform_on_gpu() -> None:
+    import cupy
+    import torch
+
+    src = cupy.random.default_rng(1).integers(-2048, 2048, VOLUME, cupy.int32)
+    dst, tensor = cupy.zeros(SPECTRUM, cupy.complex64), torch.from_dlpack(src)
+    peers: dict[str, Action] = {
+        "PyTorch": lambda: torch.fft.rfftn(tensor, PADDED),
+        "CuPy": lambda: cupy.fft.rfftn(src.astype(cupy.float32), PADDED, (0, 1, 2)),
+    }
+    ferry = transformer(dst, src, 0, LEGACY_STREAM)
+    compare("GPU padded real FFT", ferry, peers, wait=torch.cuda.synchronize, batch=20)
+    check(cupy.linalg.norm(dst - peers["CuPy"]()) < 1e-5 * cupy.linalg.norm(dst))
+
+
+def main(path: str) -> None:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    cases = list(read_cases(path))
+    uses_gpu = os.environ.get("FERRY_DEVICE") != "cpu" and library.ferry_gpu_count() > 0
+    if uses_gpu and has("cupy", "jax", "torch"):
+        for case in cases:
+            permute_on_gpu(*case)
+        transform_on_gpu()
+    for case in cases:
+        permute_on_cpu(*case)
+    if has("scipy"):
+        transform_on_cpu()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

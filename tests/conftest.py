@@ -1,0 +1,41 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from binding import BUILD, library
+
+
+@pytest.fixture
+def data():
+    folder = os.environ.get("FERRY_TEST_DATA")
+    if not folder:
+        pytest.skip("FERRY_TEST_DATA does not name the folder of outside data")
+    return Path(folder)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    is_demanded = os.environ.get("FERRY_DEVICE", "").startswith("cuda")
+    if request.param == "cuda" and not is_demanded and library.ferry_gpu_count() == 0:
+        pytest.skip("no GPU")
+    return request.param
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a program of the build in the test's own folder."""
+
+    def run(program, *arguments, device="cpu", **options):
+        return subprocess.run(
+            [BUILD / "bin" / program, *arguments],
+            cwd=tmp_path,
+            env={**os.environ, "FERRY_DEVICE": device},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=120,
+            **options,
+        )
+
+    return run
