@@ -8,7 +8,7 @@ git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 
 # checked through the simulator, since this clang cannot parse CUDA 13's.
 cmake -S . -B build/lint -DFERRY_TESTS=ON -DFERRY_BENCH=ON -DFERRY_SANITIZE=undefined >/dev/null
 git ls-files '*.c' '*.cpp' |
-    xargs -P "$(nproc)" -n 4 clang-tidy-14 -p build/lint --quiet
+    xargs -P "$(nproc)" -n 1 clang-tidy-14 -p build/lint --quiet
 
 [ -x build/linters/bin/mypy ] || {
     python3 -m venv build/linters

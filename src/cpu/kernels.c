@@ -3,8 +3,7 @@
 #include "cpu/simd.h"
 #include "plan/convert.h"
 
-enum { SEGMENT_BYTES = 512 };
-enum { LEAST_STREAMED_BYTES = 192 };
+enum { SEGMENT_BYTES = 512, LEAST_STREAMED_BYTES = 192, CLAIMED_ROWS = 8 };
 
 /* Called with the bytes just written, so that reads and writes share the memory bus evenly. */
 static inline void look_ahead(fy_lookahead *ahead, int64_t bytes) {
@@ -49,6 +48,13 @@ FY_SPECIALISED void copy_lines(char *dst, const char *src, int64_t bytes, fy_wri
     if (bytes % FY_LINE_BYTES || (uintptr_t)dst % FY_LINE_BYTES) look_ahead(ahead, FY_LINE_BYTES);
 }
 
+/* A line that a row covers only in part cannot be streamed, and has to be read first. */
+static inline void claim_ends(uintptr_t row, int64_t bytes) {
+    uintptr_t end = row + (uintptr_t)bytes;
+    if (row % FY_LINE_BYTES) __builtin_prefetch((const void *)row, 1);
+    if (end % FY_LINE_BYTES) __builtin_prefetch((const void *)end, 1);
+}
+
 /* The two innermost axes of a loop nest. */
 typedef struct {
     fy_axis x, y;
@@ -67,6 +73,7 @@ static void copy_rows(const plane *p, char *dst, const char *src) {
         char *to = dst + y * rows.stride[FY_DST];
         const char *from = src + y * rows.stride[FY_SRC];
         if (p->writing == FY_WRITE_STREAMED && bytes >= LEAST_STREAMED_BYTES) {
+            claim_ends((uintptr_t)to + (uintptr_t)(CLAIMED_ROWS * rows.stride[FY_DST]), bytes);
             copy_lines(to, from, bytes, FY_WRITE_STREAMED, p->ahead);
         } else if (p->writing == FY_WRITE_SHARED && bytes >= LEAST_STREAMED_BYTES) {
             copy_lines(to, from, bytes, FY_WRITE_SHARED, p->ahead);

@@ -121,7 +121,7 @@ void fy_submit(fy_batch *batch, fy_piece_function run, void *context, int64_t pi
     if (pieces == 0) return;
     lock_queue();
     *link_to(NULL) = batch;
-    int64_t waiting = untaken += pieces;
+    int64_t waiting = atomic_fetch_add(&untaken, pieces) + pieces;
     unlock_queue();
     int wanted = (int)fy_min(waiting, fy_thread_count()) - 1;
     if (workers < wanted) start_workers(wanted);
@@ -142,6 +142,7 @@ void fy_run_in_parallel(fy_piece_function run, void *context, int64_t pieces) {
     }
     fy_batch batch;
     fy_submit(&batch, run, context, pieces);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): a finished batch is off the queue */
     fy_finish(&batch);
 }
 

@@ -89,6 +89,7 @@ FY_DEVICE uint32_t take_digit(uint32_t &number, const fy_divisor &base) {
 
 /* Calls `body` with a function from the source's bits to the destination's. */
 template <class Size, class Body>
+// NOLINTNEXTLINE(readability-function-size): it counts the expanded table
 FY_DEVICE void with_conversion(const ferry_dtype (&type)[2], Body body) {
     if constexpr (!Size::converts) {
         body([](Bits<Size::src> bits) { return bits; });

@@ -21,11 +21,11 @@ static ferry_status run_on(ferry_place place, ferry_status (*function)(void *), 
 }
 
 static ferry_status launch_rows(const fy_rows_plan *plan, ferry_stream stream) {
-    return fy_cuda_status(fy_launch_rows(plan, stream), "launch a kernel");
+    return fy_cuda_status((cudaError_t)fy_launch_rows(plan, stream), "launch a kernel");
 }
 
 static ferry_status launch_tiles(const fy_tile_plan *plan, ferry_stream stream) {
-    return fy_cuda_status(fy_launch_tiles(plan, stream), "launch a kernel");
+    return fy_cuda_status((cudaError_t)fy_launch_tiles(plan, stream), "launch a kernel");
 }
 
 static ferry_status launch(fy_queue queue, const fy_move *move, const fy_element *value) {
@@ -93,8 +93,9 @@ static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view 
 static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
                           double factor) {
     FY_VISIT(queue.place);
-    return fy_cuda_status(fy_launch_scale(data, real_type, count, factor, queue.stream),
-                          "launch a kernel");
+    return fy_cuda_status(
+        (cudaError_t)fy_launch_scale(data, real_type, count, factor, queue.stream),
+        "launch a kernel");
 }
 
 static ferry_status open_stream(fy_queue *queue) {

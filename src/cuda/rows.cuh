@@ -167,7 +167,8 @@ struct RowItems {
         FY_UNROLL for (int i = 0; i < items; i++, to += step * stride) {
             const int at = x + i * step;
             if (at >= length() || left >> i & 1) continue;
-            if (plan.has_border && !is_inside(i))
+            if (plan.has_border && (first(i) + Count > row.inside || row.inside == 0 ||
+                                    (first(i) < 0 && plan.axis[0].before > 0)))
                 out[i].keep_only(clamp(-first(i), Count), clamp(row.inside - first(i), Count),
                                  plan.constant);
             if (Count == 1 || (at >= 0 && at + Count <= length()))

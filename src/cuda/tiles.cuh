@@ -208,7 +208,7 @@ FY_DEVICE void rearrange_tile(const fy_tile_plan &plan, char *shared, uint32_t t
 template <int D>
 FY_DEVICE void store_ends(const fy_tile_side &side, char *shared, Spot origin, uint32_t edge_offset,
                           uint32_t thread) {
-    constexpr uint32_t V = FY_VECTOR_BYTES, word = D > 4 ? D : 4, per_end = V / word;
+    constexpr uint32_t V = FY_VECTOR_BYTES, word = (D + 3) / 4 * 4, per_end = V / word;
     FY_NO_UNROLL for (uint32_t i = thread; i < side.runs * per_end; i += FY_TILE_THREADS) {
         const Spot run = locate_run(side, shared, origin, i / per_end);
         const uint32_t end = run.shared + side.run_bytes, edge = run.shared + edge_offset;

@@ -47,9 +47,9 @@ fy_grid fy_cut_chunks(const fy_move *move, int far, int64_t elements) {
     int64_t wanted = fy_min(NEAR_RUN_BYTES / fy_side_size(move, !far), elements / FAR_RUN_ELEMENTS);
     for (int i = 0; i < near_order.count && wanted > 1; i++) {
         int a = near_order.axis[i];
-        int64_t extent = fy_min(move->axis[a].n, wanted);
-        if (a < distinct) grid.extent[a] = extent;
-        wanted = fy_ceil_div(wanted, extent);
+        int64_t n = move->axis[a].n, even = fy_ceil_div(n, fy_ceil_div(n, wanted));
+        if (a < distinct) grid.extent[a] = fy_round_up(even, fy_alignment(n | wanted, 32));
+        wanted = fy_ceil_div(wanted, n);
     }
     grow_in_order(&grid, distinct, elements);
     for (int a = distinct; a < move->rank; a++) grid.extent[a] = move->axis[a].n;

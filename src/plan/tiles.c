@@ -6,6 +6,7 @@ enum { TILE_BYTES = 16 * FY_KIB };
 enum { MOST_BUFFER_BYTES = 32 * FY_KIB }; /* offsets in a buffer have 15 bits */
 enum { LEAST_PAIRED_TILES = 2048 };
 enum { LONG_ROW_BYTES = 512 };
+enum { LINE_BYTES = 128 };
 
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes) {
     if (move->rank == 1 || fy_side_bytes(move, FY_DST) < least_bytes) return false;
@@ -104,15 +105,20 @@ static int64_t plan_side(fy_tile_side *out, const tiling *t, fy_move *tile, int 
     return bytes;
 }
 
-/* Tiles that share a sector run close together in time, so that they meet in the cache. */
+/* Tiles that share a cache line run close together in time, so that they meet in the cache. The
+ * first axis must be the one that cuts the destination's runs: the kernel overlaps along it. */
 static void plan_grid(fy_tile_plan *plan, const tiling *t) {
     const fy_grid *grid = &t->grid;
     const fy_axis_list order[2] = {fy_side_order(&grid->whole, FY_DST),
                                    fy_side_order(&grid->whole, FY_SRC)};
     bool is_listed[FY_MAX_AXES] = {false};
+    const fy_tile_side *src = &plan->side[FY_SRC];
+    int64_t bits = (int64_t)(uintptr_t)src->lowest | src->run_bytes;
+    for (int i = 0; i < src->rank; i++) bits |= src->axis[i].stride;
+    bool shares_lines = bits % LINE_BYTES != 0;
     plan->tiles = 1;
     for (int turn = 0; turn < 2 * grid->whole.rank; turn++) {
-        const fy_axis_list *side = &order[turn == 1 ? FY_SRC : FY_DST];
+        const fy_axis_list *side = &order[shares_lines && turn == 1 ? FY_SRC : FY_DST];
         for (int i = 0; i < side->count; i++) {
             int a = side->axis[i];
             if (is_listed[a] || grid->count[a] == 1) continue;
@@ -188,7 +194,7 @@ void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move) {
     int64_t both_sizes = fy_side_size(move, FY_DST) + fy_side_size(move, FY_SRC);
     /* The costs are fitted to random permutes on an H200. */
     fy_tile_goal goal = {.elements = 2 * (int64_t)TILE_BYTES / both_sizes,
-                         .line_bytes = 128,
+                         .line_bytes = LINE_BYTES,
                          .sector_bytes = FY_SECTOR_BYTES,
                          .run = {[FY_DST] = {.on_line = 16, .on_sector = 56, .elsewhere = 400},
                                  [FY_SRC] = {.on_line = 16, .on_sector = 56, .elsewhere = 80}},

@@ -5,7 +5,7 @@
 int main(void) {
     const int16_t in[2][3] = {{1, 2, 3}, {4, 5, 6}};
     const size_t rows = 2;
-    float out[3][2], corner;
+    float out[3][2] = {{0}}, corner = 0;
     ferry_view h = ferry_wrap(in, FERRY_I16, FERRY_SHAPE(rows, 3), FERRY_ROW_MAJOR, FERRY_HOST);
     ferry_view d = ferry_alloc(FERRY_F32, h.shape, FERRY_COL_MAJOR | FERRY_PITCHED, FERRY_AUTO);
     ferry_view back =

@@ -24,11 +24,11 @@ void CUstream_st::run() {
     std::unique_lock lock(mutex);
     while (!is_closing) {
         changed.wait(lock, [this] { return !tasks.empty(); });
-        Task task = tasks.front();
+        Task task = std::exchange(tasks.front(), nullptr);
         lock.unlock();
         // An occasional late task shows up a missing wait.
         if (random() % 16 == 0) std::this_thread::sleep_for(std::chrono::microseconds(50));
-        task();
+        std::exchange(task, nullptr)(); // what it owns is released outside the lock
         lock.lock();
         tasks.pop_front();
         changed.notify_all();
@@ -114,11 +114,13 @@ ferry_stream open_stream(ferry_place place) {
 
 void close_stream(ferry_stream stream) {
     stream->wait();
-    stream->graph.clear();
+    std::shared_ptr<CUstream_st> closing; // destroyed after the lock is released
     std::lock_guard lock(machine().mutex);
     auto &streams = machine().streams;
-    streams.erase(std::find_if(streams.begin(), streams.end(),
-                               [&](const auto &open) { return open.get() == stream; }));
+    auto found = std::find_if(streams.begin(), streams.end(),
+                              [&](const auto &open) { return open.get() == stream; });
+    closing = *found;
+    streams.erase(found);
 }
 
 void wait_for_all(ferry_place place) {
