@@ -3,7 +3,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
-PYTHON ?= $(shell python3 -c 'import numpy, pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+PYTHON ?= $(shell python3 -c 'import scipy, pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 SUITES ?= all bench/seven.tsv
 
 # File names reach the commands through the environment, where they stay text.

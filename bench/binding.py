@@ -44,6 +44,20 @@ class FftOptions(ctypes.Structure):
     )
 
 
+class TextureOptions(ctypes.Structure):
+    _fields_ = (
+        ("filter", ctypes.c_int32),
+        ("mode", ctypes.c_int32),
+        ("value", ctypes.c_double),
+        ("place", ctypes.c_int32),
+        ("reserved", ctypes.c_int64 * 4),
+    )
+
+
+class Texture(ctypes.Structure):
+    _fields_ = (("private", ctypes.c_uint64 * 23),)
+
+
 library = ctypes.CDLL(str(BUILD / "lib" / "libferry.so"))
 library.ferry_error.restype = ctypes.c_char_p
 for function in (library.ferry_wrap_strided, library.ferry_select, library.ferry_reshape):
@@ -68,3 +82,11 @@ def view_of(array: Any) -> View:
     )
     require(view.status)
     return view
+
+
+def texture_of(array: Any, options: TextureOptions) -> Texture:
+    texture = Texture()
+    require(
+        library.ferry_texture_create(ctypes.byref(texture), view_of(array), ctypes.byref(options))
+    )
+    return texture

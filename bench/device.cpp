@@ -47,10 +47,7 @@ Result measure_pad(ferry_dtype from, ferry_shape inside, ferry_dtype to, ferry_s
         device_seconds([&](ferry_stream s) { require(ferry_pad(dst, src, nullptr, s)); });
     check(dst, src);
     auto text = [](const ferry_view &view) {
-        std::string words = ferry_dtype_name(view.dtype);
-        for (int a = 0; a < view.shape.rank; a++)
-            words += (a ? "," : " (") + std::to_string(view.shape.dim[a]);
-        return words + ")";
+        return ferry_dtype_name(view.dtype) + (" " + shape_text(view.shape));
     };
     return {text(src) + " to " + text(dst), seconds, ceiling, ""};
 }

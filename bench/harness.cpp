@@ -90,6 +90,12 @@ std::vector<double> race(const std::vector<Action> &actions, int rounds) {
     return medians;
 }
 
+std::string shape_text(const ferry_shape &shape) {
+    std::string words;
+    for (int a = 0; a < shape.rank; a++) words += (a ? "," : "") + std::to_string(shape.dim[a]);
+    return "(" + words + ")";
+}
+
 std::string route_of(const ferry_view &dst, const ferry_view &src) {
     char text[512];
     require(ferry_explain(dst, src, text, sizeof text));

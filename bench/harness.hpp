@@ -36,6 +36,7 @@ double seconds_of(const Action &action);
 // Median times of actions that take turns, after one round to warm up.
 std::vector<double> race(const std::vector<Action> &actions, int rounds);
 
+std::string shape_text(const ferry_shape &shape);
 std::string route_of(const ferry_view &dst, const ferry_view &src);
 
 struct Result {

@@ -17,6 +17,8 @@ std::vector<Suite> suites_for(ferry_place place) {
 #ifdef BENCH_HAS_CUDA
     if (is_gpu(place))
         suites.insert(suites.end(), {{"pads", run_device_pads},
+                                     {"kernels", run_kernels},
+                                     {"textures", run_textures},
                                      {"transfers", run_transfers},
                                      {"small", run_small_transfers},
                                      {"fft", run_transforms},

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from binding import HOST, FftOptions, library, require, view_of
+from binding import HOST, FftOptions, TextureOptions, library, require, texture_of, view_of
 
 Action = Callable[[], Any]
 Case = tuple[str, tuple[int, ...], tuple[int, ...]]
@@ -134,6 +134,31 @@ def transform_on_gpu() -> None:
     check(cupy.linalg.norm(dst - peers["CuPy"]()) < 1e-5 * cupy.linalg.norm(dst))
 
 
+def sample_on_gpu(filter_name: str, points: str) -> None:
+    import cupy
+    from cupyx.scipy import ndimage
+
+    shape, random = (384, 400, 416), cupy.random.default_rng(1)
+    src = random.random(shape, cupy.float32)
+    if points == "rotation":
+        z, y, x = cupy.indices(shape, cupy.float32)
+        where = cupy.stack([0.866 * z + 0.5 * x - 78, y + 0.3, 0.866 * x - 0.5 * z + 124])
+    else:
+        where = random.random((3, *shape), cupy.float32) * 383
+    ours, theirs = cupy.zeros_like(src), cupy.zeros_like(src)
+    texture = texture_of(src, TextureOptions(filter=2 if filter_name == "exact" else 0, mode=1))
+    arguments = view_of(ours), texture, view_of(where), LEGACY_STREAM
+    compare(
+        f"GPU sample {shape}, {filter_name}, {points}",
+        lambda: require(library.ferry_sample(*arguments)),
+        {"CuPy": lambda: ndimage.map_coordinates(src, where, theirs, order=1, mode="nearest")},
+        wait=cupy.cuda.runtime.deviceSynchronize,
+        batch=5,
+    )
+    check(abs(ours - theirs).max() < (1e-5 if filter_name == "exact" else 3 / 256))
+    library.ferry_texture_free(ctypes.byref(texture))
+
+
 def main(path: str) -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     cases = list(read_cases(path))
@@ -142,6 +167,9 @@ def main(path: str) -> None:
         for case in cases:
             permute_on_gpu(*case)
         transform_on_gpu()
+        for filter_name in ("linear", "exact"):
+            for points in ("rotation", "scattered"):
+                sample_on_gpu(filter_name, points)
     for case in cases:
         permute_on_cpu(*case)
     if has("scipy"):

@@ -11,6 +11,8 @@ double device_seconds(const std::function<void(ferry_stream)> &queue);
 double device_copy_seconds(int64_t bytes_moved);
 
 void run_device_pads();
+void run_kernels();
+void run_textures();
 void run_transfers();
 void run_small_transfers();
 void run_transforms();

@@ -1,3 +1,15 @@
-add_executable(padded_fft_stream padded_fft_stream.c)
-target_link_libraries(padded_fft_stream PRIVATE ferry::ferry m)
-add_test(NAME padded_fft_stream COMMAND padded_fft_stream)
+foreach(example padded_fft_stream runtime_shape velocity_lookup)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE ferry::ferry m)
+    add_test(NAME ${example} COMMAND ${example})
+endforeach()
+
+# The examples with kernels, once more through nvcc.
+if(ferry_has_cuda)
+    foreach(example runtime_shape velocity_lookup)
+        configure_file(${example}.c ${example}.cu COPYONLY)
+        add_executable(${example}_cuda ${CMAKE_CURRENT_BINARY_DIR}/${example}.cu)
+        target_link_libraries(${example}_cuda PRIVATE ferry::ferry)
+        add_test(NAME ${example}_cuda COMMAND ${example}_cuda)
+    endforeach()
+endif()

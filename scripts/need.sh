@@ -21,7 +21,7 @@ for purpose in "$@"; do
     test)
         want libcmocka-dev has_header cmocka.h
         want pkg-config command -v pkg-config
-        want "python3-numpy python3-pytest" has_module "numpy, pytest"
+        want "python3-scipy python3-pytest" has_module "scipy, pytest"
         ;;
     lint)
         want clang-format-14 command -v clang-format-14

@@ -45,8 +45,8 @@ set_target_properties(ferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(ferry PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--as-needed)
 
 if(ferry_has_cuda)
-    target_sources(ferry PRIVATE cuda/backend.c cuda/device.c cuda/fft.c cuda/memory.c
-                                 cuda/rows.cu cuda/scale.cu cuda/tiles.cu)
+    target_sources(ferry PRIVATE cuda/array.c cuda/backend.c cuda/device.c cuda/fft.c cuda/memory.c
+                                 cuda/rows.cu cuda/sample.cu cuda/scale.cu cuda/tiles.cu)
     target_link_libraries(ferry PRIVATE CUDA::cudart_static)
     target_compile_definitions(ferry PRIVATE FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()

@@ -4,6 +4,7 @@
 #include "plan/border.h"
 #include "plan/fft.h"
 #include "plan/route.h"
+#include "plan/sampling.h"
 
 /* Where work runs. On the host it runs at once, and the stream is null. */
 typedef struct {
@@ -30,8 +31,10 @@ typedef struct {
     ferry_status (*scale)(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
                           double factor);
 
+    ferry_status (*sample)(fy_queue queue, const fy_sampling *sampling);
+
     int64_t in_place_bytes; /* scratch for a move in place */
-    int64_t slab_bytes;     /* an FFT loads and transforms this much at a time */
+    int64_t slab_bytes;     /* an FFT loads this much at a time; other scratch is a share of it */
 } fy_backend;
 
 typedef struct {
@@ -59,6 +62,13 @@ typedef struct {
     ferry_status (*pad)(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                         const fy_border *border, bool *is_done);
     ferry_status (*transfer)(fy_queue queue, const fy_dma *dma);
+
+    /* Sets the texels' data and object, or neither if the hardware has no such array. */
+    ferry_status (*create_array)(ferry_place place, int rank, ferry_texels_ *texels);
+    void (*destroy_array)(ferry_place place, const ferry_texels_ *texels);
+    /* From dense memory that is pinned or on the queue's GPU. */
+    ferry_status (*fill_array)(fy_queue queue, const ferry_texels_ *texels, const fy_texel_box *box,
+                               const char *dense);
 
     /* The stream does not synchronise with the legacy default stream. */
     ferry_status (*open_stream)(fy_queue *queue);

@@ -14,11 +14,13 @@ else()
     target_sources(ferry_tests PRIVATE support/device_absent.c)
 endif()
 add_test(NAME suite COMMAND ferry_tests)
+add_subdirectory(kernels)
 
 # The same suite on two simulated GPUs, which is of most use under a sanitizer.
 if(FERRY_SANITIZE)
     add_executable(ferry_simulated_tests simulator/backend.cpp simulator/kernels.cpp
                                          simulator/machine.cpp)
-    target_link_libraries(ferry_simulated_tests PRIVATE suite ferry_core)
+    target_link_libraries(ferry_simulated_tests PRIVATE suite ferry_core kernels_c kernels_c_checked
+                                                        kernels_cpp kernels_cpp_checked)
     target_compile_options(ferry_simulated_tests PRIVATE -fno-strict-aliasing)
 endif()

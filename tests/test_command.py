@@ -35,7 +35,10 @@ def test_ct_volume_matches_numpy(run, data, device, tmp_path):
     assert_spectrum(tmp_path / "out.npy", expected)
 
 
-@pytest.mark.parametrize("dtype", "? i1 u1 >i2 u2 i4 >u4 i8 u8 >f2 f4 >f8 >c8 c16".split())
+@pytest.mark.parametrize(
+    "dtype",
+    ["?", "i1", "u1", ">i2", "u2", "i4", ">u4", "i8", "u8", ">f2", "f4", ">f8", ">c8", "c16"],
+)
 @pytest.mark.parametrize(("order", "version"), [("C", (1, 0)), ("F", (2, 0)), ("C", (3, 0))])
 def test_every_type_order_and_version(run, tmp_path, dtype, order, version):
     array = np.asarray(noise((5, 7, 3), dtype), order=order)

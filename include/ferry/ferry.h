@@ -51,6 +51,9 @@ enum {
 /* This thread's last failure, in words. The text changes at the thread's next failure. */
 FERRY_API const char *ferry_error(void);
 
+/* Makes `message` this thread's last failure and returns `status`, as a pipeline's stage may. */
+FERRY_API ferry_status ferry_fail(ferry_status status, const char *message);
+
 /* ---- Types, layouts and places: their values are disjoint, so swapped ones are refused ------- */
 
 typedef int32_t ferry_dtype;
@@ -129,7 +132,8 @@ typedef struct ferry_view {
     ferry_status status; /* not FERRY_OK: the call that made this view failed */
     uint32_t private_flags;
     uint64_t private_ticket;
-    uint64_t private_reserved[3];
+    const void *private_plan;
+    uint64_t private_reserved[2];
 } ferry_view;
 
 /* A call that cannot make its view returns one with a failed status. Any call that is given such
@@ -275,6 +279,66 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait(ferry_stream stream);
 /* Describes the route that ferry_copy would take, cut to fit `size`. The wording may change. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain(ferry_view dst, ferry_view src, char *text,
                                                       size_t size);
+
+/* ---- Textures: arrays that are read at fractional indices ------------------------------------
+ * Indices are in the source's own axis order, and a whole index gives the stored value. Beyond its
+ * ends the array goes on as `mode` would pad it. A NaN index counts as minus infinity. */
+
+typedef int32_t ferry_filter;
+enum {
+    FERRY_LINEAR = 0,      /* may err by 1/256 of the difference between neighbours, on each axis */
+    FERRY_NEAREST = 1,     /* the element at floor(x + 0.5) */
+    FERRY_LINEAR_EXACT = 2 /* with weights at full precision */
+};
+
+typedef struct ferry_texture_options {
+    ferry_filter filter;
+    ferry_mode mode;
+    double value;        /* for FERRY_CONSTANT */
+    ferry_place place;   /* by default src's GPU, else FERRY_AUTO */
+    int64_t reserved[4]; /* must be zero */
+} ferry_texture_options;
+
+/* Private. The axes ascend from the fastest. */
+typedef struct ferry_texels_ {
+    void *data;
+    uint64_t object; /* CUDA's texture object, or 0 where `data` is plain memory */
+    int64_t length[3];
+    double value;
+    ferry_dtype dtype;
+    ferry_filter filter;
+    ferry_mode mode;
+    int16_t is_row_major;
+    int16_t needs_one_fetch; /* the hardware knows both the filter and the mode */
+} ferry_texels_;
+
+/* Passed by value, to kernels too. */
+typedef struct ferry_texture {
+    ferry_shape shape;
+    ferry_dtype dtype; /* F32 or C64 where that holds all of the source's type, else F64 or C128 */
+    ferry_place place; /* a GPU or FERRY_HOST */
+    ferry_status status; /* not FERRY_OK: ferry_texture_create failed */
+    ferry_texels_ private_texels;
+    uint64_t private_ticket;
+    uint64_t private_reserved[3];
+} ferry_texture;
+
+/* Takes a copy of src, which has rank 1 to 3. The texture is complete on return. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_texture_create(ferry_texture *texture, ferry_view src,
+                                                             const ferry_texture_options *options);
+
+/* Copies a src of the same shape into the memory that the texture already has. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_texture_update(ferry_texture texture, ferry_view src,
+                                                             ferry_stream stream);
+
+/* Frees the texture, after any queued work, and clears the struct. Its copies are refused from
+ * then on, and freeing them only clears them. */
+FERRY_API void ferry_texture_free(ferry_texture *texture);
+
+/* Reads the texture at `coordinates`, which are real and have the shape (rank, ...dst.shape). It
+ * runs where the texture is, in double precision if the texture or either view has that. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_sample(ferry_view dst, ferry_texture texture,
+                                                     ferry_view coordinates, ferry_stream stream);
 
 /* ---- Pipelines: the upload, work and download of successive frames overlap ------------------- */
 

@@ -5,6 +5,7 @@
 #include "cpu/fft.h"
 #include "cpu/memory.h"
 #include "cpu/move.h"
+#include "cpu/sample.h"
 
 static ferry_status allocate(ferry_place place, int64_t bytes, char **memory) {
     return fy_allocate_host(bytes, memory);
@@ -77,6 +78,11 @@ static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int
     return FERRY_OK;
 }
 
+static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
+    fy_cpu_sample(sampling);
+    return FERRY_OK;
+}
+
 const fy_backend fy_cpu = {.allocate = allocate,
                            .release = release,
                            .borrow = borrow,
@@ -86,5 +92,6 @@ const fy_backend fy_cpu = {.allocate = allocate,
                            .can_transform = fy_cpu_can_transform,
                            .transform = transform,
                            .scale = scale,
+                           .sample = sample,
                            .in_place_bytes = 4 * FY_MIB,
                            .slab_bytes = 16 * FY_MIB};

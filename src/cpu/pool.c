@@ -142,9 +142,8 @@ void fy_run_in_parallel(fy_piece_function run, void *context, int64_t pieces) {
     }
     fy_batch batch;
     fy_submit(&batch, run, context, pieces);
-    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): a finished batch is off the queue */
     fy_finish(&batch);
-}
+} /* NOLINT(clang-analyzer-core.StackAddressEscape): a finished batch has left the queue */
 
 int fy_thread_count(void) {
     int count = chosen_threads;

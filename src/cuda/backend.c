@@ -1,6 +1,7 @@
 /* CUDA's entries in the back-end table. */
 #include <stdio.h>
 
+#include "cuda/array.h"
 #include "cuda/device.h"
 #include "cuda/fft.h"
 #include "cuda/launch.h"
@@ -98,6 +99,11 @@ static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int
         "launch a kernel");
 }
 
+static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
+    FY_VISIT(queue.place);
+    return fy_cuda_status((cudaError_t)fy_launch_sample(sampling, queue.stream), "launch a kernel");
+}
+
 static ferry_status open_stream(fy_queue *queue) {
     FY_VISIT(queue->place);
     return fy_cuda_status(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking),
@@ -156,6 +162,7 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                          .can_transform = fy_cuda_can_transform,
                                          .transform = fy_cuda_transform,
                                          .scale = scale,
+                                         .sample = sample,
                                          .in_place_bytes = FY_SMALL_SCRATCH_BYTES,
                                          .slab_bytes = 512 * FY_MIB},
                                .count = fy_cuda_count,
@@ -166,6 +173,9 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .run_on = run_on,
                                .pad = pad,
                                .transfer = transfer,
+                               .create_array = fy_cuda_create_array,
+                               .destroy_array = fy_cuda_destroy_array,
+                               .fill_array = fy_cuda_fill_array,
                                .open_stream = open_stream,
                                .close_stream = close_stream,
                                .stream_place = fy_cuda_stream_place,

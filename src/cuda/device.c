@@ -134,6 +134,7 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
         fy_load_rows();
         fy_load_tiles();
         fy_load_scale();
+        fy_load_sample();
         cudaGetLastError();
     }
     return FERRY_OK;

@@ -82,8 +82,7 @@ static ferry_status check_pad(const ferry_view *dst, const ferry_view *src,
     FY_TRY(fy_check_same_rank(dst, src));
     FY_TRY(fy_check_convertible(dst, src));
     FY_TRY(fy_check_reserved(options->reserved));
-    if (options->mode < FERRY_CONSTANT || options->mode > FERRY_WRAP)
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "options.mode %d is not a mode", options->mode);
+    FY_TRY(fy_check_mode(options->mode));
     for (int a = 0; a < dst->shape.rank; a++) FY_TRY(check_fit(dst, src, a, options));
     for (int a = dst->shape.rank; a < FERRY_MAX_RANK; a++)
         if (options->before[a] != 0)

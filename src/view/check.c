@@ -99,6 +99,23 @@ ferry_status fy_check_destination(const ferry_view *dst) {
     return FERRY_OK;
 }
 
+ferry_status fy_check_texture(const ferry_texture *texture, const char *name) {
+    if (texture->status != FERRY_OK)
+        return fy_replay_failure(
+            &(ferry_view){.status = texture->status, .private_ticket = texture->private_ticket},
+            name);
+    if (texture->dtype == 0)
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a zeroed or freed texture", name);
+    if (texture->private_ticket && !fy_allocation_is_live(texture->private_ticket))
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a copy of a texture that has been freed", name);
+    return FERRY_OK;
+}
+
+ferry_status fy_check_mode(ferry_mode mode) {
+    if (mode >= FERRY_CONSTANT && mode <= FERRY_WRAP) return FERRY_OK;
+    return FY_FAIL(FERRY_BAD_ARGUMENT, "options.mode %d is not a mode", mode);
+}
+
 ferry_status fy_check_pair(const ferry_view *dst, const ferry_view *src) {
     if (dst->status == FERRY_OK && src->status != FERRY_OK) return fy_replay_failure(src, "src");
     FY_TRY(fy_check_destination(dst));

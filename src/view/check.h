@@ -10,6 +10,8 @@ ferry_status fy_check_layout(ferry_layout layout, bool may_be_pitched);
 ferry_status fy_check_place(ferry_place place, const char *name);
 
 ferry_status fy_check_view(const ferry_view *view, const char *name);
+ferry_status fy_check_texture(const ferry_texture *texture, const char *name);
+ferry_status fy_check_mode(ferry_mode mode);
 
 /* A valid view that may be written: not read-only, and with no element on top of another. */
 ferry_status fy_check_destination(const ferry_view *dst);

@@ -20,3 +20,8 @@ ferry_dtype fy_raw_type(int64_t bytes) {
     default: return FERRY_C128;
     }
 }
+
+ferry_dtype fy_floating_type(ferry_dtype dtype) {
+    if (dtype == FERRY_F32 || fy_is_complex(dtype)) return dtype;
+    return fy_size(dtype) <= 2 ? FERRY_F32 : FERRY_F64;
+}

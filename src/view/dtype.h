@@ -21,5 +21,8 @@ static inline ferry_dtype fy_part_type(ferry_dtype complex_type) {
     return complex_type == FERRY_C64 ? FERRY_F32 : FERRY_F64;
 }
 
+/* The narrowest of F32, F64, C64 and C128 that holds the type's values, 64-bit integers aside. */
+ferry_dtype fy_floating_type(ferry_dtype dtype);
+
 /* A type that stands for `bytes` raw bytes in a copy that does not convert. */
 ferry_dtype fy_raw_type(int64_t bytes);

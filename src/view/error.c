@@ -17,6 +17,14 @@ static uint64_t last_ticket;
 
 const char *ferry_error(void) { return last_message; }
 
+ferry_status ferry_fail(ferry_status status, const char *message) {
+    /* The message may be, or be part of, the last one. */
+    char copy[FY_MESSAGE_BYTES];
+    snprintf(copy, sizeof copy, "%s", message ? message : "");
+    fy_restore_error(copy);
+    return status;
+}
+
 void fy_name_call(const char *function) { current_call = function; }
 
 void fy_set_error(const char *format, ...) {

@@ -59,6 +59,14 @@ bool fy_is_laid_out(const ferry_view *view, const fy_order *order) {
     return true;
 }
 
+bool fy_is_aligned(const ferry_view *view) {
+    int64_t bits = (int64_t)(uintptr_t)view->data;
+    for (int a = 0; a < view->shape.rank; a++)
+        if (view->shape.dim[a] > 1) bits |= view->stride[a];
+    return bits % fy_size(fy_is_complex(view->dtype) ? fy_part_type(view->dtype) : view->dtype) ==
+           0;
+}
+
 void fy_narrow(ferry_view *view, int axis, int64_t start, int64_t count, int64_t step) {
     view->shape.dim[axis] = count;
     if (fy_count(&view->shape) == 0) return;

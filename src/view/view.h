@@ -45,6 +45,9 @@ int64_t fy_lay_out(ferry_view *view, const fy_order *order, int64_t row_unit);
 /* Whether the view is dense in this order, with positive strides. */
 bool fy_is_laid_out(const ferry_view *view, const fy_order *order);
 
+/* Whether a processor can load each element, or each part of a complex one, as its own type. */
+bool fy_is_aligned(const ferry_view *view);
+
 /* `count` elements of one axis, from `start`, `step` apart. */
 void fy_narrow(ferry_view *view, int axis, int64_t start, int64_t count, int64_t step);
 void fy_drop_axis(ferry_view *view, int axis);

@@ -9,6 +9,7 @@
 
 extern "C" {
 #include "cpu/fft.h"
+#include "cpu/sample.h"
 }
 
 namespace {
@@ -77,6 +78,41 @@ ferry_status scale(fy_queue queue, char *data, ferry_dtype type, int64_t count, 
     return FERRY_OK;
 }
 
+ferry_status sample(fy_queue queue, const fy_sampling *given) {
+    FY_TRY(sim::begin_operation());
+    fy_sampling sampling = *given;
+    for (char *&data : sampling.points.data) data = sim::reach(data, queue.place);
+    if (sampling.texels.data) sampling.texels.data = sim::reach(sampling.texels.data, queue.place);
+    sim::stream_of(queue).push([sampling] { fy_cpu_sample(&sampling); });
+    return FERRY_OK;
+}
+
+// An array is plain memory, which only the CPU's sampler ever reads.
+ferry_status create_array(ferry_place place, int rank, ferry_texels_ *texels) {
+    const int64_t *n = texels->length;
+    char *memory = nullptr;
+    FY_TRY(allocate(place, n[0] * n[1] * n[2] * fy_size(texels->dtype), &memory, false));
+    texels->data = memory;
+    texels->object = 1;
+    return FERRY_OK;
+}
+
+ferry_status fill_array(fy_queue queue, const ferry_texels_ *texels, const fy_texel_box *box,
+                        const char *dense) {
+    const int64_t size = fy_size(texels->dtype), *n = texels->length;
+    fy_dma dma = {};
+    dma.data[FY_DST] = static_cast<char *>(texels->data) + (box->z * n[1] + box->y) * n[0] * size;
+    dma.data[FY_SRC] = const_cast<char *>(dense);
+    dma.place[FY_DST] = queue.place;
+    dma.place[FY_SRC] = sim::place_of(dense);
+    sim::insist(dma.place[FY_SRC] != FERRY_HOST, "an array is not filled from ordinary memory");
+    dma.width = dma.pitch[FY_DST] = dma.pitch[FY_SRC] = n[0] * size;
+    dma.rows = dma.plane_rows[FY_SRC] = box->rows;
+    dma.plane_rows[FY_DST] = n[1];
+    dma.planes = box->planes;
+    return transfer(queue, &dma);
+}
+
 ferry_status order(fy_queue later, fy_queue earlier) {
     auto event = std::make_shared<std::promise<void>>();
     sim::stream_of(later).push([reached = event->get_future().share()] { reached.wait(); });
@@ -104,6 +140,7 @@ constexpr fy_backend make_local() {
     local.can_transform = fy_cpu_can_transform;
     local.transform = transform;
     local.scale = scale;
+    local.sample = sample;
     local.in_place_bytes = 1024;
     local.slab_bytes = 2048;
     return local;
@@ -131,6 +168,11 @@ constexpr fy_gpu_backend make_gpu() {
     };
     gpu.pad = sim::launch_pad;
     gpu.transfer = transfer;
+    gpu.create_array = create_array;
+    gpu.destroy_array = [](ferry_place place, const ferry_texels_ *texels) {
+        fy_gpu.local.release(place, static_cast<char *>(texels->data));
+    };
+    gpu.fill_array = fill_array;
     gpu.open_stream = [](fy_queue *queue) -> ferry_status {
         FY_TRY(sim::begin_operation());
         queue->stream = sim::open_stream(queue->place);

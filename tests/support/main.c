@@ -53,16 +53,16 @@ void finish_stream(ferry_stream stream) {
     if (stream) assert_ok(ferry_wait(stream));
 }
 
-extern const test_list view_tests, refusal_tests, copy_tests, field_tests, pad_tests, stream_tests,
-    process_tests, fft_tests, pipeline_tests;
+static struct CMUnitTest all[512];
+static size_t all_count;
+
+void add_tests(const struct CMUnitTest *tests, size_t count) {
+    if (all_count + count > sizeof all / sizeof *all) abort();
+    memcpy(all + all_count, tests, count * sizeof *tests);
+    all_count += count;
+}
 
 int main(int argc, char **argv) {
-    const test_list lists[] = {view_tests,   refusal_tests, copy_tests, field_tests,   pad_tests,
-                               stream_tests, process_tests, fft_tests,  pipeline_tests};
-    static struct CMUnitTest all[256];
-    size_t count = 0;
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        for (size_t k = 0; k < lists[i].count; k++) all[count++] = lists[i].tests[k];
     if (argc > 1) cmocka_set_test_filter(argv[1]);
-    return _cmocka_run_group_tests("ferry", all, count, NULL, NULL) != 0;
+    return _cmocka_run_group_tests("ferry", all, all_count, NULL, NULL) != 0;
 }

@@ -9,23 +9,33 @@
 #include <stdint.h>
 #include <string.h>
 
-#include <cmocka.h>
 #include <ferry/ferry.h>
 
-typedef struct {
-    const struct CMUnitTest *tests;
-    size_t count;
-} test_list;
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <cmocka.h>
+
+void add_tests(const struct CMUnitTest *tests, size_t count);
 
 #define TEST_LIST(name, ...)                                                                       \
-    static const struct CMUnitTest name##_array[] = {__VA_ARGS__};                                 \
-    const test_list name = {name##_array, sizeof name##_array / sizeof *name##_array}
+    static const struct CMUnitTest name[] = {__VA_ARGS__};                                         \
+    __attribute__((constructor)) static void add_##name(void) {                                    \
+        add_tests(name, sizeof(name) / sizeof *(name));                                            \
+    }                                                                                              \
+    struct CMUnitTest
+
+/* For a file that is compiled in several ways. */
+#ifndef VARIANT
+#define VARIANT ""
+#endif
 
 extern ferry_place host_site, gpu_site;
 #define ON_HOST(test)                                                                              \
-    { #test "/host", test, NULL, NULL, &host_site }
+    { #test VARIANT "/host", test, NULL, NULL, &host_site }
 #define ON_GPU(test)                                                                               \
-    { #test "/gpu", test, NULL, NULL, &gpu_site }
+    { #test VARIANT "/gpu", test, NULL, NULL, &gpu_site }
 #define EVERYWHERE(test) ON_HOST(test), ON_GPU(test)
 
 /* The test's main place. It also seeds the random numbers, and skips if the place is missing. */
@@ -59,3 +69,7 @@ static inline bool is_gpu(ferry_place place) { return place >= FERRY_GPU(0); }
         assert_int_equal(call, status);                                                            \
         if (!strstr(ferry_error(), words)) fail_msg("\"%s\" lacks \"%s\"", ferry_error(), words);  \
     } while (0)
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,53 @@
+/* Sampling a texture at one point, in C that the CPU and the GPU both compile. */
+#pragma once
+
+#define FERRY_SAMPLER_LOOP_ FERRY_UNROLL_
+#include <ferry/detail/fetch.h>
+
+#define FERRY_REAL_ double
+#define FERRY_PAIR_ ferry_c128
+#define FERRY_NAMED_(name) fy_double_##name
+#include <ferry/detail/interpolate.h>
+
+#include "plan/sampling.h"
+
+FERRY_INLINE_ double fy_coordinate(const fy_sampling *s, const char *first, int axis) {
+    const char *at = first + axis * s->coordinate_stride;
+    return s->points.type[FY_SRC] == FERRY_F64 ? *(const double *)at : *(const float *)at;
+}
+
+FERRY_INLINE_ void fy_store_sample(ferry_dtype type, char *to, ferry_c128 value) {
+    if (type == FERRY_F64 || type == FERRY_C128)
+        *(double *)to = value.re;
+    else
+        *(float *)to = (float)value.re;
+    if (type == FERRY_C128) ((double *)to)[1] = value.im;
+    if (type == FERRY_C64) ((float *)to)[1] = (float)value.im;
+}
+
+/* The caller passes `texels`, `rank` and `is_double` apart, so that it can make them constants. */
+FERRY_INLINE_ void fy_sample_point(const fy_sampling *s, const ferry_texels_ *texels, int rank,
+                                   bool is_double, int64_t point) {
+    char *to = s->points.data[FY_DST];
+    const char *from = s->points.data[FY_SRC];
+    for (int a = 0; a < s->points.rank; a++) {
+        const fy_axis *axis = &s->points.axis[a];
+        const int64_t slower = a + 1 < s->points.rank ? point / axis->n : 0;
+        to += (point - slower * axis->n) * axis->stride[FY_DST];
+        from += (point - slower * axis->n) * axis->stride[FY_SRC];
+        point = slower;
+    }
+    if (is_double) {
+        const ferry_c128 value = fy_double_interpolate(texels, rank, fy_coordinate(s, from, 0),
+                                                       rank > 1 ? fy_coordinate(s, from, 1) : 0,
+                                                       rank > 2 ? fy_coordinate(s, from, 2) : 0);
+        fy_store_sample(s->points.type[FY_DST], to, value);
+    } else {
+        const int64_t apart = s->coordinate_stride;
+        const ferry_c64 value = ferry_fetch_(texels, rank, *(const float *)from,
+                                             rank > 1 ? *(const float *)(from + apart) : 0,
+                                             rank > 2 ? *(const float *)(from + 2 * apart) : 0);
+        *(float *)to = value.re;
+        if (s->points.type[FY_DST] == FERRY_C64) ((float *)to)[1] = value.im;
+    }
+}
