@@ -30,6 +30,10 @@ struct Job {
         for (int i = 0; i < axes; i++) options.axes[i] = i - axes;
         return ferry_fft(dst, src, &options, stream);
     }
+
+    static ferry_status stage(ferry_view dst, ferry_view src, ferry_stream stream, void *job) {
+        return static_cast<const Job *>(job)->transform(dst, src, stream);
+    }
 };
 
 const Job volumes = {FERRY_I32, FERRY_SHAPE(800, 200, 100), FERRY_SHAPE(1024, 256, 128), 3};
@@ -60,10 +64,7 @@ class Stream {
     Stream(const Job &what, ferry_place place, int64_t frames)
         : job(what), in(source(place, job.dtype, stacked(frames, job.frame))),
           out(target(place, FERRY_C64, stacked(buffers, job.spectrum()))) {
-        auto stage = [](ferry_view dst, ferry_view src, ferry_stream stream, void *user) {
-            return static_cast<const Job *>(user)->transform(dst, src, stream);
-        };
-        require(ferry_pipeline_create(&pipeline, stage, &job, nullptr));
+        require(ferry_pipeline_create(&pipeline, Job::stage, &job, nullptr));
         run(2 * buffers);
     }
     Stream(const Stream &) = delete;
@@ -142,6 +143,28 @@ struct Footprint {
     }
 };
 
+// A block of ballast makes the GPU smaller than the stack.
+void stream_a_large_stack(Job job) {
+    const int64_t frames = 500, left = GiB;
+    const ferry_view in = source(FERRY_HOST, job.dtype, stacked(frames, job.frame)),
+                     out = target(FERRY_HOST, FERRY_C64, stacked(frames, job.spectrum()));
+    size_t free_bytes = 0, total = 0;
+    cuda(cudaMemGetInfo(&free_bytes, &total));
+    ferry_view ballast =
+        ferry_alloc(FERRY_U8, FERRY_SHAPE(free_bytes - left), FERRY_ROW_MAJOR, gpu);
+    require(ballast.status);
+    ferry_pipeline *pipeline = nullptr;
+    require(ferry_pipeline_create(&pipeline, Job::stage, &job, nullptr));
+    require(ferry_pipeline_run(pipeline, out, in, 0));
+    ferry_pipeline_free(pipeline);
+    ferry_free(&ballast);
+    PlainRealFft plain(job.dtype, job.size, job.axes);
+    for (int64_t i = 0; i < frames; i += 7)
+        check_against_plain(plain, ferry_index(out, 0, i), ferry_index(in, 0, i));
+    printf("# a stack of %ld MiB in and %ld MiB out went through %ld MiB of free GPU memory\n",
+           byte_count(in) / MiB, byte_count(out) / MiB, left / MiB);
+}
+
 } // namespace
 
 void run_transforms() {
@@ -177,4 +200,5 @@ void run_endurance() {
     stream.check(plain, 10000);
     printf("# growth over 10000 frames: %ld KiB on the host, %ld KiB on the GPU\n",
            (after.host - before.host) / KiB, (after.device - before.device) / KiB);
+    stream_a_large_stack(job);
 }

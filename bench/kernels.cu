@@ -91,7 +91,7 @@ void measure(std::vector<Result> &results, ferry_shape shape, ferry_layout layou
         require(ferry_copy(theirs, in, nullptr));
         own(nullptr);
         with_block(by_hand, box, dim3(32, 8))(nullptr);
-        check(ours, theirs);
+        check_equal(ours, theirs);
         results.push_back(compare(kernel + name, own, by_hand, box));
     };
     run(

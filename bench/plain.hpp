@@ -11,6 +11,9 @@ void cuda(cudaError_t error);
 // One cudaMemcpy3D of src, which has rank 3 or less, into the corner of dst. Both are row-major.
 void plain_copy_3d(const ferry_view &dst, const ferry_view &src);
 
+// Exits unless two float arrays of rank 3 on the GPU hold the same values.
+void check_equal(const ferry_view &a, const ferry_view &b);
+
 // Upload, pad, convert, transform the last `axes` axes, and download: one after another.
 class PlainRealFft {
   public:

@@ -70,19 +70,23 @@ void queue_rotation(const ferry_view &out, Texture texture, float cosine, float 
 void measure_fills(ferry_texture texture, const PlainTexture &plain, const ferry_view &volume) {
     const ferry_view pinned = source(FERRY_PINNED, FERRY_F32, cube),
                      d = target(gpu, FERRY_F32, cube);
+    ferry_view sent = ferry_alloc(FERRY_F32, cube, FERRY_ROW_MAJOR, gpu);
+    require(sent.status);
+    cuda(cudaMemcpy(sent.data, volume.data, byte_count(sent), cudaMemcpyDefault));
     auto link = [&] { cuda(cudaMemcpy(d.data, pinned.data, byte_count(d), cudaMemcpyDefault)); };
     for (bool is_transposed : {true, false}) {
         const ferry_view src = is_transposed ? ferry_permute(volume, nullptr) : volume;
         std::vector<double> times =
             race({[&] { require(ferry_texture_update(texture, src, nullptr)); }, link}, 7);
         queue_rotation(d, texture, 1, 0, nullptr);
-        check(d, src);
+        check_equal(d, is_transposed ? ferry_permute(sent, nullptr) : sent);
         report("textures",
                {is_transposed ? "fill 512^3, transposed" : "fill 512^3 from ordinary memory",
                 times[0], times[1], "pinned copy"});
     }
     std::vector<double> times = race({[&] { plain.fill(volume); }, link}, 2);
     report("textures", {"the same by cudaMemcpy3D", times[0], times[1], "pinned copy"});
+    ferry_free(&sent);
 }
 
 } // namespace
@@ -104,7 +108,7 @@ void run_textures() {
         device_seconds([&](ferry_stream s) { queue_rotation(ours, texture, cosine, sine, s); });
     const double bare = device_seconds(
         [&](ferry_stream s) { queue_rotation(theirs, plain.object, cosine, sine, s); });
-    check(ours, theirs);
+    check_equal(ours, theirs);
     report("textures", {"rotate 512^3 by 30 degrees with ferry_tex3", own, bare, "bare tex3D"});
     ferry_texture_free(&texture);
     ferry_free(&theirs);

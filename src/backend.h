@@ -79,6 +79,7 @@ typedef struct {
     ferry_status (*is_capturing)(fy_queue queue, bool *is_capturing);
     ferry_status (*is_idle)(fy_queue queue, bool *is_idle);
     ferry_status (*wait)(fy_queue queue);
+    ferry_status (*wait_for_all)(ferry_place gpu); /* never starts a GPU that is not in use */
 
     /* Holds back new work on `later` until the work now on `earlier` is done. */
     ferry_status (*order)(fy_queue later, fy_queue earlier);

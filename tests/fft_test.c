@@ -63,8 +63,8 @@ static ferry_view reference_fft(const problem *f, const ferry_view *src) {
                                [FERRY_NORM_ORTHO] = sqrt(n),
                                [FERRY_NORM_FORWARD] = is_inverse ? 1 : n,
                                [FERRY_NORM_NONE] = 1};
-    FOR_EACH_POSITION(p, x.shape) * (double complex *)address_of(&x, &p) /=
-        divisors[f->options.norm];
+    FOR_EACH_POSITION(p, x.shape)
+        *(double complex *)address_of(&x, &p) /= divisors[f->options.norm];
     return x;
 }
 
@@ -100,9 +100,9 @@ static problem random_problem(void) {
 
 static void fill_with_noise(const ferry_view *view) {
     FOR_EACH_POSITION(p, view->shape)
-    write_value(view->dtype, address_of(view, &p),
-                (long double)(random_below(2000) - 900) / 16 +
-                    I * (long double)(random_below(2000) - 1000) / 16);
+        write_value(view->dtype, address_of(view, &p),
+                    (long double)(random_below(2000) - 900) / 16 +
+                        I * (long double)(random_below(2000) - 1000) / 16);
 }
 
 static void assert_close(const ferry_view *actual, const ferry_view *expected, const char *what) {

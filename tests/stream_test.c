@@ -40,6 +40,22 @@ static void verbs_follow_earlier_work(void **state) {
     device_close_stream(opened);
 }
 
+static void waiting_for_a_place_covers_every_stream(void **state) {
+    ferry_place gpu = site(state);
+    ferry_stream stream = device_open_stream(gpu);
+    for (int i = 0; i < 2; i++) {
+        array late = square(FERRY_PINNED, FERRY_I32, false);
+        memset(late.memory.block.data, 0, (size_t)late.memory.bytes);
+        device_queue_call(stream, write_late, &late.memory);
+        assert_ok(ferry_wait_place(i ? gpu : FERRY_PINNED));
+        assert_memory_equal(late.memory.block.data, late.memory.expected, late.memory.bytes);
+        arena_free(&late.memory);
+    }
+    assert_ok(ferry_wait_place(FERRY_HOST));
+    assert_refused(ferry_wait_place(FERRY_F32), FERRY_BAD_ARGUMENT, "place");
+    device_close_stream(stream);
+}
+
 static void ordinary_memory_is_finished_with(void **state) {
     ferry_place gpu = site(state);
     ferry_stream stream = device_open_stream(gpu);
@@ -209,4 +225,5 @@ static void failures_in_flight_are_clean(void **state) {
 TEST_LIST(stream_tests, ON_GPU(verbs_follow_earlier_work), ON_GPU(ordinary_memory_is_finished_with),
           ON_GPU(gpu_and_pinned_memory_never_wait), ON_GPU(a_graph_replays_with_new_data),
           ON_GPU(a_graph_replays_an_fft), ON_GPU(capture_refuses_the_cpus_work),
-          ON_GPU(free_waits_for_queued_work), ON_GPU(failures_in_flight_are_clean));
+          ON_GPU(waiting_for_a_place_covers_every_stream), ON_GPU(free_waits_for_queued_work),
+          ON_GPU(failures_in_flight_are_clean));

@@ -276,6 +276,10 @@ FERRY_API int64_t ferry_fft_fast_size(int64_t n);
 /* Waits for a stream. NULL stands for the current GPU's legacy default stream, if any. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait(ferry_stream stream);
 
+/* Waits for all work, on any stream and by any library, that could be using memory in the place.
+ * No stream of a GPU that it waits for may be capturing. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait_place(ferry_place place);
+
 /* Describes the route that ferry_copy would take, cut to fit `size`. The wording may change. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain(ferry_view dst, ferry_view src, char *text,
                                                       size_t size);

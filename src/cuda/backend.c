@@ -137,6 +137,12 @@ static ferry_status wait_for(fy_queue queue) {
     return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
 }
 
+static ferry_status wait_for_all(ferry_place gpu) {
+    if (!fy_cuda_is_in_use(gpu)) return FERRY_OK;
+    FY_VISIT(gpu);
+    return fy_cuda_status(cudaDeviceSynchronize(), "finish the GPU's work");
+}
+
 static ferry_status await_event(fy_queue queue, cudaEvent_t event) {
     FY_VISIT(queue.place);
     return fy_cuda_status(cudaStreamWaitEvent(queue.stream, event, 0), "order two streams");
@@ -182,6 +188,7 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .is_capturing = is_capturing,
                                .is_idle = is_idle,
                                .wait = wait_for,
+                               .wait_for_all = wait_for_all,
                                .order = order,
                                .driver_bytes = 256 * FY_KIB,
                                .relay_bytes = 16 * FY_MIB,

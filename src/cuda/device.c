@@ -11,6 +11,7 @@ static struct {
     CUresult (*get_context)(CUcontext *);
     CUresult (*set_context)(CUcontext);
     CUresult (*retain_primary)(CUcontext *, CUdevice);
+    CUresult (*get_primary_state)(CUdevice, unsigned *, int *);
 } driver;
 
 static atomic_bool has_tried, is_forked;
@@ -37,6 +38,7 @@ static cudaError_t start(void) {
     if (!error) error = find_entry("cuCtxGetCurrent", &driver.get_context);
     if (!error) error = find_entry("cuCtxSetCurrent", &driver.set_context);
     if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &driver.retain_primary);
+    if (!error) error = find_entry("cuDevicePrimaryCtxGetState", &driver.get_primary_state);
     if (!error) pthread_atfork(NULL, NULL, note_fork);
     return error;
 }
@@ -65,6 +67,12 @@ ferry_status fy_cuda_count(int *count) {
 }
 
 bool fy_cuda_is_started(void) { return has_tried && !start_error && !is_forked; }
+
+bool fy_cuda_is_in_use(ferry_place gpu) {
+    int is_active = 0;
+    driver.get_primary_state(fy_gpu_number(gpu), &(unsigned){0}, &is_active);
+    return is_active;
+}
 
 ferry_place fy_cuda_current(void) {
     int number = 0;

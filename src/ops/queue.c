@@ -1,5 +1,7 @@
 #include "ops/queue.h"
 
+#include "view/check.h"
+
 ferry_status fy_refuse_capture(fy_queue queue, const char *reason) {
     bool is_capturing = false;
     if (queue.stream) FY_TRY(fy_gpu.is_capturing(queue, &is_capturing));
@@ -77,4 +79,16 @@ ferry_status ferry_wait(ferry_stream stream) {
     if (!fy_is_gpu(queue.place)) return FERRY_OK;
     FY_TRY(fy_refuse_capture(queue, "a wait"));
     return fy_gpu.wait(queue);
+}
+
+ferry_status ferry_wait_place(ferry_place place) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_place(place, "place"));
+    FY_TRY(fy_resolve_place(&place));
+    if (place == FERRY_HOST) return FERRY_OK;
+    if (fy_is_gpu(place)) return fy_gpu.wait_for_all(place);
+    int count = 0;
+    FY_TRY(fy_gpu.count(&count));
+    for (int n = 0; n < count; n++) FY_TRY(fy_gpu.wait_for_all(FERRY_GPU(n)));
+    return FERRY_OK;
 }

@@ -195,6 +195,10 @@ constexpr fy_gpu_backend make_gpu() {
         sim::stream_of(queue).wait();
         return FERRY_OK;
     };
+    gpu.wait_for_all = [](ferry_place place) -> ferry_status {
+        sim::wait_for_all(place);
+        return FERRY_OK;
+    };
     gpu.order = order;
     gpu.driver_bytes = 256;
     gpu.relay_bytes = 32768;

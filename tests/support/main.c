@@ -1,4 +1,4 @@
-/* Runs every test, or those whose names match the argument, such as "*pad*". */
+/* ferry_tests [PATTERN [EXCEPT]] runs the tests whose names match, such as "*pad*". */
 #include <stdlib.h>
 
 #include "device.h"
@@ -64,5 +64,6 @@ void add_tests(const struct CMUnitTest *tests, size_t count) {
 
 int main(int argc, char **argv) {
     if (argc > 1) cmocka_set_test_filter(argv[1]);
+    if (argc > 2) cmocka_set_skip_filter(argv[2]);
     return _cmocka_run_group_tests("ferry", all, all_count, NULL, NULL) != 0;
 }
