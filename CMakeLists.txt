@@ -15,6 +15,7 @@ include(cmake/toolchain.cmake)
 include(GNUInstallDirs)
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(matlab matlab-work)
 include(cmake/install.cmake)
 
 if(FERRY_TESTS)

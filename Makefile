@@ -11,7 +11,7 @@ override INPUT := $(value INPUT)
 export INPUT
 export FERRY_TEST_DATA ?= $(wildcard $(CURDIR)/../shared/data)
 
-.PHONY: all install demo bench test sanitize lint clean
+.PHONY: all install octave matlab demo bench test sanitize lint clean
 
 all:
 	@scripts/need.sh build
@@ -20,6 +20,11 @@ all:
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
+
+octave matlab:
+	@scripts/need.sh build $@
+	cmake -S . -B build $(CMAKE_FLAGS)
+	cmake --build build -j $(JOBS) --target ferry_$@
 
 demo:
 	@scripts/need.sh build

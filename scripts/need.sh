@@ -23,6 +23,10 @@ for purpose in "$@"; do
         want pkg-config command -v pkg-config
         want "python3-scipy python3-pytest" has_module "scipy, pytest"
         ;;
+    octave)
+        want octave command -v octave-cli
+        want octave-dev command -v mkoctfile
+        ;;
     lint)
         want clang-format-14 command -v clang-format-14
         want clang-tidy-14 command -v clang-tidy-14

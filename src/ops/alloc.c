@@ -5,6 +5,10 @@
 
 enum { PITCH_BYTES = 128 };
 
+static void release(const fy_allocation *array) {
+    fy_allocator_of(array->place)->release(array->place, array->memory);
+}
+
 static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     FY_TRY(fy_check_shape(&view->shape, view->dtype, "shape"));
     FY_TRY(fy_check_layout(layout, true));
@@ -20,12 +24,10 @@ static ferry_status allocate(ferry_view *view, ferry_layout layout) {
 
     char *memory = NULL;
     FY_TRY(fy_allocator_of(view->place)->allocate(view->place, bytes, &memory));
-    ferry_status status =
-        fy_record_allocation((fy_allocation){memory, view->place}, &view->private_ticket);
-    if (status != FERRY_OK) fy_allocator_of(view->place)->release(view->place, memory);
     view->data = memory;
     view->private_flags = FY_OWNS;
-    return status;
+    return fy_record_allocation((fy_allocation){release, memory, .place = view->place},
+                                &view->private_ticket);
 }
 
 ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape, ferry_layout layout,
@@ -38,8 +40,6 @@ ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape, ferry_layout layout
 void ferry_free(ferry_view *view) {
     if (!view) return;
     fy_name_call(__func__);
-    fy_allocation owned;
-    if ((view->private_flags & FY_OWNS) && fy_take_allocation(view->private_ticket, &owned))
-        fy_allocator_of(owned.place)->release(owned.place, owned.memory);
+    if (view->private_flags & FY_OWNS) fy_release_allocation(view->private_ticket);
     *view = (ferry_view){0};
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "ops/verbs.h"
+#include "view/allocations.h"
 #include "view/check.h"
 #include "view/lock.h"
 
@@ -40,6 +41,7 @@ struct ferry_pipeline {
     ferry_stage stage;
     void *user;
     pid_t process;
+    uint64_t ticket;
     pthread_mutex_t pushing; /* guards next_slot */
     int next_slot;
 
@@ -186,6 +188,8 @@ ferry_status fy_check_pipeline(const ferry_pipeline *pipeline) {
 
 int fy_pipeline_slots(const ferry_pipeline *pipeline) { return pipeline->slots; }
 
+uint64_t fy_pipeline_ticket(const ferry_pipeline *pipeline) { return pipeline->ticket; }
+
 int64_t fy_pending_frames(ferry_pipeline *pipeline) {
     pthread_mutex_lock(&pipeline->lock);
     int64_t pending = pipeline->pending;
@@ -260,7 +264,9 @@ static ferry_status choose_places(const ferry_pipeline_options *options, ferry_p
     return FERRY_OK;
 }
 
-static void destroy(ferry_pipeline *p) {
+static void destroy(const fy_allocation *recorded) {
+    ferry_pipeline *p = recorded->memory;
+    if (p->process != getpid()) return;
     pthread_mutex_lock(&p->lock);
     p->is_closing = true;
     pthread_mutex_unlock(&p->lock);
@@ -307,15 +313,16 @@ ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage,
                           .delivered = PTHREAD_COND_INITIALIZER,
                           .end = &p->oldest,
                           .slots = slots};
+    FY_TRY(fy_record_allocation((fy_allocation){destroy, p, .uses_others = true}, &p->ticket));
     ferry_status status = open_slots(p, places, count);
     if (status == FERRY_OK)
         *pipeline = p;
     else
-        destroy(p);
+        fy_release_allocation(p->ticket);
     return status;
 }
 
 void ferry_pipeline_free(ferry_pipeline *pipeline) {
     fy_name_call(__func__);
-    if (pipeline && pipeline->process == getpid()) destroy(pipeline);
+    if (pipeline) fy_release_allocation(pipeline->ticket);
 }

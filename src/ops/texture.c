@@ -121,11 +121,12 @@ static bool is_row_major(const ferry_view *src) {
     return has_two_axes ? order.axis[0] > order.axis[1] : order.axis[0] > 0;
 }
 
-static void release(const ferry_texture *texture) {
-    if (texture->private_texels.object)
-        fy_gpu.destroy_array(texture->place, &texture->private_texels);
+static void release(const fy_allocation *held) {
+    const ferry_texels_ texels = {.data = held->memory, .object = held->texture_object};
+    if (texels.object)
+        fy_gpu.destroy_array(held->place, &texels);
     else
-        fy_allocator_of(texture->place)->release(texture->place, texture->private_texels.data);
+        fy_allocator_of(held->place)->release(held->place, texels.data);
 }
 
 static ferry_status allocate(ferry_texture *texture) {
@@ -141,10 +142,9 @@ static ferry_status allocate(ferry_texture *texture) {
     }
     texels->needs_one_fetch = (int16_t)(texels->object && texels->filter != FERRY_LINEAR_EXACT &&
                                         texels->mode <= FERRY_EDGE);
-    ferry_status status = fy_record_allocation((fy_allocation){texels->data, texture->place},
-                                               &texture->private_ticket);
-    if (status != FERRY_OK) release(texture);
-    return status;
+    return fy_record_allocation(
+        (fy_allocation){release, texels->data, texels->object, .place = texture->place},
+        &texture->private_ticket);
 }
 
 static ferry_status create(ferry_texture *texture, const ferry_view *src,
@@ -171,9 +171,7 @@ static ferry_status create(ferry_texture *texture, const ferry_view *src,
 }
 
 static void free_texture(ferry_texture *texture) {
-    fy_allocation owned;
-    if (texture->status == FERRY_OK && fy_take_allocation(texture->private_ticket, &owned))
-        release(texture);
+    if (texture->status == FERRY_OK) fy_release_allocation(texture->private_ticket);
     *texture = (ferry_texture){0};
 }
 

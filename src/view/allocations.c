@@ -1,6 +1,7 @@
 #include "view/allocations.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "view/error.h"
 #include "view/lock.h"
@@ -8,20 +9,25 @@
 /* A ticket is an entry's generation above its number. Numbers start at 1. */
 typedef struct {
     fy_allocation allocation;
+    uintptr_t owner;
     uint32_t generation;
     uint32_t next_free;
 } entry;
 
 static entry *entries;
 static uint32_t capacity, first_free;
+_Thread_local uintptr_t fy_scope;
 
 static bool grow(void) {
     uint32_t larger = capacity ? 2 * capacity : 64;
     entry *moved = larger > capacity ? realloc(entries, larger * sizeof *entries) : NULL;
     if (!moved) return false;
     entries = moved;
+    /* A ticket that another process saved to a file must not be valid here. */
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
     for (; capacity < larger; capacity++) {
-        entries[capacity] = (entry){.next_free = first_free};
+        entries[capacity] = (entry){.generation = (uint32_t)now.tv_nsec, .next_free = first_free};
         first_free = capacity + 1;
     }
     return true;
@@ -40,11 +46,14 @@ ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket) {
     if (has_room) {
         entry *taken = &entries[first_free - 1];
         taken->allocation = allocation;
+        taken->owner = fy_scope;
         *ticket = (uint64_t)taken->generation << 32 | first_free;
         first_free = taken->next_free;
     }
     fy_unlock(FY_LOCK_ALLOCATIONS);
-    return has_room ? FERRY_OK : FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
+    if (has_room) return FERRY_OK;
+    allocation.release(&allocation);
+    return FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
 }
 
 bool fy_allocation_is_live(uint64_t ticket) {
@@ -54,14 +63,36 @@ bool fy_allocation_is_live(uint64_t ticket) {
     return is_live;
 }
 
-bool fy_take_allocation(uint64_t ticket, fy_allocation *allocation) {
+/* Called with the lock held. Releasing may wait for a GPU, so the lock is let go meanwhile. */
+static void release(entry *found) {
+    const fy_allocation allocation = found->allocation;
+    *found = (entry){.generation = found->generation + 1, .next_free = first_free};
+    first_free = (uint32_t)(found - entries) + 1;
+    fy_unlock(FY_LOCK_ALLOCATIONS);
+    allocation.release(&allocation);
+    fy_lock(FY_LOCK_ALLOCATIONS);
+}
+
+void fy_release_allocation(uint64_t ticket) {
     fy_lock(FY_LOCK_ALLOCATIONS);
     entry *found = find(ticket);
-    if (found) {
-        *allocation = found->allocation;
-        *found = (entry){.generation = found->generation + 1, .next_free = first_free};
-        first_free = (uint32_t)ticket;
-    }
+    if (found) release(found);
     fy_unlock(FY_LOCK_ALLOCATIONS);
-    return found != NULL;
+}
+
+void fy_change_owner(uint64_t ticket, uintptr_t owner) {
+    fy_lock(FY_LOCK_ALLOCATIONS);
+    entry *found = find(ticket);
+    if (found && found->owner) found->owner = owner;
+    fy_unlock(FY_LOCK_ALLOCATIONS);
+}
+
+void fy_release_owned(uintptr_t lowest_owner, uintptr_t highest_owner) {
+    fy_lock(FY_LOCK_ALLOCATIONS);
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = 0; i < capacity; i++)
+            if (entries[i].owner >= lowest_owner && entries[i].owner <= highest_owner &&
+                (pass > 0 || entries[i].allocation.uses_others))
+                release(&entries[i]);
+    fy_unlock(FY_LOCK_ALLOCATIONS);
 }

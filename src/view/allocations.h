@@ -1,17 +1,29 @@
-/* The record of live allocations. Views hold tickets into it, so that a copy of a view cannot
- * free twice and a view of freed memory is recognised. */
+/* The record of live arrays, textures and pipelines. Views hold tickets into it, so that a copy of
+ * a view cannot free twice and a view of freed memory is recognised. */
 #pragma once
 
 #include <ferry/ferry.h>
 #include <stdbool.h>
 
-typedef struct {
+typedef struct fy_allocation {
+    void (*release)(const struct fy_allocation *);
     void *memory;
+    uint64_t texture_object;
     ferry_place place;
+    bool uses_others; /* so it is released before them */
 } fy_allocation;
 
+/* The allocation is released if it cannot be recorded. */
 ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket);
 bool fy_allocation_is_live(uint64_t ticket);
 
-/* False if the ticket was already used. */
-bool fy_take_allocation(uint64_t ticket, fy_allocation *allocation);
+/* Does nothing if the ticket was already used. */
+void fy_release_allocation(uint64_t ticket);
+
+/* An owner is an address: of a scope's frame on the stack, or of a static object. Allocations
+ * begin with their thread's scope as their owner, which is usually none. */
+extern _Thread_local uintptr_t fy_scope;
+
+/* Does nothing unless the ticket is live and has an owner. */
+void fy_change_owner(uint64_t ticket, uintptr_t owner);
+void fy_release_owned(uintptr_t lowest_owner, uintptr_t highest_owner);

@@ -52,6 +52,16 @@ FERRY_API ferry_view ferry_from_pitched_(void *data, size_t pitch, size_t plane_
                                          ferry_place place);
 FERRY_API ferry_status ferry_to_pitched_(ferry_box_ *box, ferry_view view, ferry_layout layout);
 
+/* Whatever this thread creates during `body` is freed when it ends, by an exception too. */
+FERRY_API void ferry_run_scope_(void (*body)(void *), void *argument);
+
+/* Takes a view's or texture's ticket, or a pipeline, out of its scope. `owner` is the address of a
+ * static object, or null for none. */
+FERRY_API void ferry_hand_over_(uint64_t ticket, const ferry_pipeline *pipeline, const void *owner);
+
+/* Frees all that `owner` has. Null stands for this thread's innermost scope. */
+FERRY_API void ferry_release_(const void *owner);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,32 @@
+function r = padded(d, padsize, varargin)
+% The method padarray of ferry.Array.
+modes = {'constant', 'replicate', 'reflect', 'symmetric', 'circular'};
+directions = {'pre', 'post', 'both'};
+mode = 1;
+direction = 3;
+value = 0;
+for k = 1:numel(varargin)
+  option = varargin{k};
+  if ischar(option) && any(strcmpi(option, modes))
+    mode = find(strcmpi(option, modes));
+  elseif ischar(option) && any(strcmpi(option, directions))
+    direction = find(strcmpi(option, directions));
+  elseif (isnumeric(option) || islogical(option)) && isscalar(option)
+    value = option;
+  else
+    error('ferry:badArgument', 'input %d of padarray must be one number, or one of: %s', k + 2, ...
+          strjoin([modes(2:end), directions], ', '));
+  end
+end
+padsize = ferry.internal.whole(padsize, 0, 'the padding');
+dims = ferry.internal.fold(size(d), max(ndims(d), numel(padsize)));
+padsize(end + 1:numel(dims)) = 0;
+before = padsize * (direction ~= 2);
+padded = dims + before + padsize * (direction ~= 1);
+r = ferry.internal.core('pad', d, padded, before, mode - 1, real(value));
+% The library's padding value is a real double.
+if ~isreal(value) || isa(value, 'int64') || isa(value, 'uint64')
+  r = subsasgn(r, substruct('()', {':'}), value);
+  ferry.internal.core('write', r, padded, before, dims, ones(size(dims)), d);
+end
+end

@@ -1,0 +1,104 @@
+"""The package and <ferry/mex.h> in Octave. The tests themselves are in octave/."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from binding import BUILD
+
+ROOT = Path(__file__).parent.parent
+TESTS, EXAMPLES = ROOT / "tests" / "octave", ROOT / "examples" / "matlab"
+
+
+def octave(code, folder, device="cpu", package=BUILD / "matlab", **environment):
+    if not shutil.which("octave-cli"):
+        pytest.skip("no Octave")
+    paths = [f"--path={path}" for path in (package, TESTS, EXAMPLES) if path]
+    seed = "rand('state', 1); randn('state', 1);"
+    result = subprocess.run(
+        ["octave-cli", "--norc", "--no-history", *paths, "--eval", seed + code],
+        cwd=folder,
+        env={**os.environ, "FERRY_DEVICE": device, **environment},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout + result.stderr
+    print(result.stdout)
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def mex_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mex")
+    for source in (TESTS / "probe.c", EXAMPLES / "fill_volume.c", EXAMPLES / "beamform.cu"):
+        assert octave("ferry.mex(getenv('SOURCE'))", folder, SOURCE=str(source)) == ""
+    return folder
+
+
+@pytest.mark.parametrize(
+    "name", ["subscripts", "functions", "transforms", "interpolation", "handles"]
+)
+def test_package(name, device, tmp_path):
+    octave(f"test_{name}", tmp_path, device)
+
+
+@pytest.mark.parametrize("name", ["mex", "examples"])
+def test_mex_files(name, device, mex_files):
+    octave(f"test_{name}", mex_files, device)
+
+
+def test_measured_disk(device, mex_files, data):
+    octave("test_measured_disk", mex_files, device)
+
+
+def test_exit_with_things_alive(device, mex_files):
+    octave("d = ferry.zeros(99); c = {d(1:3)}; probe('keep');", mex_files, device)
+
+
+def test_demo_saves_a_picture(tmp_path):
+    octave("beamform_demo", tmp_path)
+    assert (tmp_path / "beamform.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_file_names_stay_text(tmp_path):
+    folder = tmp_path / "it's $(touch run) `touch run` %s"
+    folder.mkdir()
+    source = shutil.copy(EXAMPLES / "fill_volume.c", folder / "fill.cpp")
+    code = "ferry.mex(getenv('SOURCE'), '-output', 'seven'); assert(seven()(end), 7)"
+    octave(code, folder, SOURCE=str(source))
+    assert not (folder / "run").exists()
+
+
+def test_a_rebuilt_file_is_the_one_that_runs(tmp_path):
+    (tmp_path / "answer.c").write_text("""#include <ferry/mex.h>
+        FERRY_MEX(call) { call->plhs[0] = mxCreateDoubleScalar(ANSWER); }""")
+    code = "for n = 1:3, ferry.mex('answer.c', sprintf('-DANSWER=%d', n)); assert(answer(), n); end"
+    octave(code, tmp_path)
+
+
+def test_a_failed_build_says_why(tmp_path):
+    (tmp_path / "bad.c").write_text("#error my own words\n")
+    code = """refused(@() ferry.mex('bad.c'), 'ferry:buildFailed', 'my own words');
+              refused(@() ferry.mex('none.cu'), 'ferry:badArgument', 'no file');"""
+    octave(code, tmp_path)
+
+
+def test_archive_installs(tmp_path):
+    code = """pkg('prefix', pwd, pwd); pkg('local_list', [pwd '/list']);
+              pkg('install', '-local', getenv('ARCHIVE')); pkg load ferry
+              ferry.mex(getenv('SOURCE')); disp(gather(fft(ferry.Array(fill_volume()))(1)) == 63)"""
+    files = {
+        "ARCHIVE": next(BUILD.glob("ferry-octave-*.tar.gz")),
+        "SOURCE": EXAMPLES / "fill_volume.c",
+    }
+    assert octave(code, tmp_path, package=None, **files).endswith("1\n")
+
+
+def test_the_manuals_code(tmp_path):
+    page = (ROOT / "docs" / "matlab.md").read_text()
+    (tmp_path / "to_single.c").write_text(re.search(r"```c\n(.*?)```", page, re.S)[1])
+    octave("\n".join(re.findall(r"```matlab\n(.*?)```", page, re.S)), tmp_path)
