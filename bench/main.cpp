@@ -21,6 +21,7 @@ std::vector<Suite> suites_for(ferry_place place) {
                                      {"textures", run_textures},
                                      {"transfers", run_transfers},
                                      {"small", run_small_transfers},
+                                     {"calls", run_small_calls},
                                      {"fft", run_transforms},
                                      {"pipeline", run_pipelines},
                                      {"endurance", run_endurance}});

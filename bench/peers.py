@@ -4,21 +4,19 @@ Usage: peers.py CASES.tsv. The output has the columns of ferry_bench's.
 """
 
 import csv
-import ctypes
 import importlib.util
 import os
-import statistics
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from binding import HOST, FftOptions, TextureOptions, library, require, texture_of, view_of
 
-Action = Callable[[], Any]
+import ferry
+from timing import Action, check, compare
+
 Case = tuple[str, tuple[int, ...], tuple[int, ...]]
-LEGACY_STREAM = ctypes.c_void_p(1)
+LEGACY_STREAM = 1
 VOLUME, PADDED, SPECTRUM = (800, 200, 100), (1024, 256, 128), (1024, 256, 65)
 
 
@@ -36,40 +34,6 @@ def read_cases(path: str) -> Iterator[Case]:
             yield row.get("dtype", "float32"), shape, axes
 
 
-def seconds(action: Action, wait: Action = lambda: None, batch: int = 1) -> float:
-    """The median of three batches, after one to warm up. Calls in a batch run back to back."""
-    times = []
-    for _ in range(4):
-        start = time.perf_counter()
-        for _ in range(batch):
-            result = action()
-        getattr(result, "block_until_ready", wait)()
-        times.append((time.perf_counter() - start) / batch)
-    return statistics.median(times[1:])
-
-
-def compare(name: str, ferry: Action, peers: dict[str, Action], **timing: Any) -> None:
-    own = seconds(ferry, **timing)
-    for peer, action in peers.items():
-        other = seconds(action, **timing)
-        print(f"peers\t{other / own:.3f}\t{own * 1e3:.4f}\t{other * 1e3:.4f}\t{name}\t{peer}")
-
-
-def copier(dst: Any, src: Any, stream: ctypes.c_void_p | None) -> Action:
-    views = view_of(dst), view_of(src)
-    return lambda: require(library.ferry_copy(*views, stream))
-
-
-def transformer(dst: Any, src: Any, place: int, stream: ctypes.c_void_p | None) -> Action:
-    views, options = (view_of(dst), view_of(src)), FftOptions(kind=2, place=place)
-    return lambda: require(library.ferry_fft(*views, ctypes.byref(options), stream))
-
-
-def check(is_right: Any) -> None:
-    if not is_right:
-        sys.exit("peers.py: Ferry's result is wrong")
-
-
 def permute_on_cpu(dtype: str, shape: tuple[int, ...], axes: tuple[int, ...]) -> None:
     # The longest axis is cut to an eighth, since NumPy takes many seconds over the whole.
     longest = shape.index(max(shape))
@@ -77,7 +41,7 @@ def permute_on_cpu(dtype: str, shape: tuple[int, ...], axes: tuple[int, ...]) ->
     src = np.random.default_rng(1).integers(0, 256, shape, np.uint8).astype(dtype).transpose(axes)
     ours, theirs = np.zeros(src.shape, dtype), np.zeros(src.shape, dtype)
     name = f"CPU {dtype} {shape} axes {axes}"
-    compare(name, copier(ours, src, None), {"NumPy": lambda: np.copyto(theirs, src)})
+    compare(name, lambda: ferry.copy(ours, src), {"NumPy": lambda: np.copyto(theirs, src)})
     check(np.array_equal(ours, theirs))
 
 
@@ -92,7 +56,11 @@ def transform_on_cpu() -> None:
         return scipy.fft.rfftn(src.astype(np.float32), PADDED, workers=workers)
 
     name = f"CPU padded real FFT, {workers} threads"
-    compare(name, transformer(dst, src, HOST, None), {"SciPy, in single precision": single})
+    compare(
+        name,
+        lambda: ferry.fft.rfftn(src, PADDED, out=dst, place="cpu"),
+        {"SciPy, in single precision": single},
+    )
     check(np.linalg.norm(dst - single()) < 1e-5 * np.linalg.norm(dst))
 
 
@@ -114,8 +82,14 @@ def permute_on_gpu(dtype: str, shape: tuple[int, ...], axes: tuple[int, ...]) ->
         "JAX jit": lambda: jitted(jax_array),
         "CuPy": lambda: cupy.copyto(theirs, src.transpose(axes)),
     }
-    ferry = copier(ours, src.transpose(axes), LEGACY_STREAM)
-    compare(f"GPU {dtype} {shape} axes {axes}", ferry, peers, wait=torch.cuda.synchronize, batch=10)
+    views = ferry.asarray(ours), ferry.asarray(src).transpose(axes)
+    compare(
+        f"GPU {dtype} {shape} axes {axes}",
+        lambda: ferry.copy(*views, stream=LEGACY_STREAM),
+        peers,
+        wait=torch.cuda.synchronize,
+        batch=10,
+    )
     check(cupy.array_equal(ours, theirs))
 
 
@@ -129,8 +103,13 @@ def transform_on_gpu() -> None:
         "PyTorch": lambda: torch.fft.rfftn(tensor, PADDED),
         "CuPy": lambda: cupy.fft.rfftn(src.astype(cupy.float32), PADDED, (0, 1, 2)),
     }
-    ferry = transformer(dst, src, 0, LEGACY_STREAM)
-    compare("GPU padded real FFT", ferry, peers, wait=torch.cuda.synchronize, batch=20)
+    compare(
+        "GPU padded real FFT",
+        lambda: ferry.fft.rfftn(src, PADDED, out=dst, stream=LEGACY_STREAM),
+        peers,
+        wait=torch.cuda.synchronize,
+        batch=20,
+    )
     check(cupy.linalg.norm(dst - peers["CuPy"]()) < 1e-5 * cupy.linalg.norm(dst))
 
 
@@ -146,28 +125,26 @@ def sample_on_gpu(filter_name: str, points: str) -> None:
     else:
         where = random.random((3, *shape), cupy.float32) * 383
     ours, theirs = cupy.zeros_like(src), cupy.zeros_like(src)
-    texture = texture_of(src, TextureOptions(filter=2 if filter_name == "exact" else 0, mode=1))
-    arguments = view_of(ours), texture, view_of(where), LEGACY_STREAM
+    texture = ferry.Texture(src, filter_name, "edge")
     compare(
         f"GPU sample {shape}, {filter_name}, {points}",
-        lambda: require(library.ferry_sample(*arguments)),
+        lambda: texture.sample(where, out=ours, stream=LEGACY_STREAM),
         {"CuPy": lambda: ndimage.map_coordinates(src, where, theirs, order=1, mode="nearest")},
         wait=cupy.cuda.runtime.deviceSynchronize,
         batch=5,
     )
-    check(abs(ours - theirs).max() < (1e-5 if filter_name == "exact" else 3 / 256))
-    library.ferry_texture_free(ctypes.byref(texture))
+    check(abs(ours - theirs).max() < (1e-5 if filter_name == "linear_exact" else 3 / 256))
 
 
 def main(path: str) -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     cases = list(read_cases(path))
-    uses_gpu = os.environ.get("FERRY_DEVICE") != "cpu" and library.ferry_gpu_count() > 0
+    uses_gpu = os.environ.get("FERRY_DEVICE") != "cpu" and ferry.gpu_count() > 0
     if uses_gpu and has("cupy", "jax", "torch"):
         for case in cases:
             permute_on_gpu(*case)
         transform_on_gpu()
-        for filter_name in ("linear", "exact"):
+        for filter_name in ("linear", "linear_exact"):
             for points in ("rotation", "scattered"):
                 sample_on_gpu(filter_name, points)
     for case in cases:

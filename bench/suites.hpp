@@ -15,6 +15,7 @@ void run_kernels();
 void run_textures();
 void run_transfers();
 void run_small_transfers();
+void run_small_calls();
 void run_transforms();
 void run_pipelines();
 void run_endurance();

@@ -193,3 +193,18 @@ void run_small_transfers() {
             measure_small(way.name + ", rows of 256 B", way.from, way.to, bytes, 256);
         }
 }
+
+// Back to back, as the Python package's small calls are timed.
+void run_small_calls() {
+    constexpr int calls = 3000;
+    for (ferry_place to : {ferry_place{FERRY_HOST}, gpu}) {
+        const ferry_view src = source(FERRY_HOST, FERRY_U8, FERRY_SHAPE(4 * KiB)),
+                         dst = target(to, FERRY_U8, src.shape);
+        auto batch = [&] {
+            for (int i = 0; i < calls; i++) require(ferry_copy(dst, src, nullptr));
+        };
+        const double seconds = race({batch}, 3)[0] / calls;
+        check(dst, src);
+        report("calls", {to == gpu ? "up" : "host", seconds, seconds, "4 KiB"});
+    }
+}

@@ -1,9 +1,25 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
 from binding import BUILD, library
+
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = sys.path[0]
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    max_examples=2 * int(os.environ.get("FERRY_TEST_PERCENT", 100)),
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture
@@ -15,10 +31,11 @@ def data():
 
 
 @pytest.fixture(params=["cpu", "cuda"])
-def device(request):
+def device(request, monkeypatch):
     is_demanded = os.environ.get("FERRY_DEVICE", "").startswith("cuda")
     if request.param == "cuda" and not is_demanded and library.ferry_gpu_count() == 0:
         pytest.skip("no GPU")
+    monkeypatch.setenv("FERRY_DEVICE", request.param)
     return request.param
 
 

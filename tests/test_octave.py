@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from binding import BUILD
 
 ROOT = Path(__file__).parent.parent

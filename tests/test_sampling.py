@@ -1,15 +1,25 @@
 """Real volumes through ferry_sample, against SciPy, and the examples that have kernels."""
 
-import ctypes
 import re
 
 import numpy as np
 import pytest
-from binding import BUILD, HOST, TextureOptions, library, require, texture_of, view_of
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import ndimage
 
-LINEAR, NEAREST, EXACT = range(3)
-SCIPY_MODES = ["grid-constant", "nearest", "mirror", "reflect", "grid-wrap"]
+import ferry
+from binding import BUILD
+from strategies import arrays
+
+LINEAR, NEAREST, EXACT = "linear", "nearest", "linear_exact"
+SCIPY_MODES = {
+    "constant": "grid-constant",
+    "edge": "nearest",
+    "reflect": "mirror",
+    "symmetric": "reflect",
+    "wrap": "grid-wrap",
+}
 
 
 def tooth(data):
@@ -28,7 +38,7 @@ def turned_and_zoomed_out(shape):
     return (1.2 * turn @ grid + centre)[:, ::7]
 
 
-@pytest.mark.parametrize("mode", range(5))
+@pytest.mark.parametrize("mode", SCIPY_MODES)
 @pytest.mark.parametrize("filter_", [LINEAR, NEAREST, EXACT])
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 @pytest.mark.parametrize("load", [tooth, marmousi])
@@ -36,10 +46,7 @@ def test_real_data_matches_scipy(data, device, load, precision, filter_, mode):
     volume = load(data)
     points = turned_and_zoomed_out(volume.shape).astype(precision)
     got = np.empty(points.shape[1:], precision)
-    place = HOST if device == "cpu" else 0x2000
-    texture = texture_of(volume, TextureOptions(filter_, mode, 1500, place))
-    require(library.ferry_sample(view_of(got), texture, view_of(points), None))
-    library.ferry_texture_free(ctypes.byref(texture))
+    ferry.Texture(volume, filter_, mode, value=1500).sample(points, out=got)
 
     def at(where, order):
         options = {"order": order, "mode": SCIPY_MODES[mode], "cval": 1500}
@@ -54,6 +61,19 @@ def test_real_data_matches_scipy(data, device, load, precision, filter_, mode):
         corners = [at(np.floor(points) + np.reshape(offset, (-1, 1)), 0) for offset in offsets]
         slack = 1e-6 * volume.max() + volume.ndim * np.ptp(corners, axis=0) / 256
     assert np.all(np.abs(got - wanted) <= slack)
+
+
+@given(st.data(), st.sampled_from(list(SCIPY_MODES)))
+def test_any_array_matches_scipy(device, draw, mode):
+    shape = draw.draw(st.lists(st.integers(1, 6), min_size=1, max_size=3))
+    x = draw.draw(arrays(shape, ["uint8", "int32", "float32", "float64", "complex128"]))
+    points = np.random.default_rng(1).uniform(-9, 14, (len(shape), 4, 5))
+    texture = ferry.Texture(np.zeros_like(x), "linear_exact", mode, value=3)
+    texture.update(x)
+    got = texture.sample(ferry.asarray(points))
+    wanted = ndimage.map_coordinates(x + 0j, points, complex, 1, SCIPY_MODES[mode], 3)
+    assert got.place == ferry.empty(()).place
+    np.testing.assert_allclose(got.numpy(), wanted, atol=1e-6 * max(abs(wanted).max(), 1))
 
 
 def example_output(run, device, name, *arguments):

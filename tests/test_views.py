@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+
 from binding import COL_MAJOR, ROW_MAJOR, library, shape_of, view_of
 
 

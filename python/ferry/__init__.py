@@ -1,0 +1,30 @@
+"""Fast, correct copies of N-d arrays between host memory and NVIDIA GPUs.
+
+Every function takes anything with DLPack, the buffer protocol or __cuda_array_interface__.
+"""
+
+from . import _core, fft
+from ._array import Array
+from ._core import copy, explain, free_cached, gpu_count, wait
+from ._create import asarray, empty, zeros
+from ._pad import pad
+from ._pipeline import Stream, pipeline
+from ._texture import Texture
+
+__version__ = _core.version()
+__all__ = [
+    "Array",
+    "Stream",
+    "Texture",
+    "asarray",
+    "copy",
+    "empty",
+    "explain",
+    "fft",
+    "free_cached",
+    "gpu_count",
+    "pad",
+    "pipeline",
+    "wait",
+    "zeros",
+]

@@ -1,0 +1,83 @@
+"""New arrays."""
+
+from typing import Any, Literal
+
+from . import _core, _names
+from ._array import Array
+from ._indexing import ShapeLike, whole_numbers
+
+Order = Literal["C", "F"]
+
+
+def empty(
+    shape: ShapeLike, dtype: Any = float, *, order: Order = "C", place: str = "auto"
+) -> Array:
+    """A dense array that is not initialised. The place is auto, cpu, pinned or cuda:N."""
+    lengths = whole_numbers(shape)
+    if any(abs(n) >= 2**63 for n in lengths):
+        raise ValueError(f"the shape {lengths} is too large")
+    is_fortran = bool(_names.choice("order", order, ("C", "F")))
+    return Array(
+        _core.allocate(_names.dtype_code(dtype), lengths, is_fortran, _names.place_code(place))
+    )
+
+
+def zeros(
+    shape: ShapeLike, dtype: Any = float, *, order: Order = "C", place: str = "auto"
+) -> Array:
+    """A dense array of zeros."""
+    array = empty(shape, dtype, order=order, place=place)
+    view = array._ferry_view
+    nothing = view.derive(0, [0] * array.ndim, view.strides)
+    if array.ndim:
+        _core.pad(view, nothing, (), 0, 0, None)
+    else:
+        array[...] = 0
+    return array
+
+
+def place_near(place: str, source: int) -> int:
+    """Work and results stay on their source's GPU unless they are told otherwise."""
+    code = _names.place_code(place)
+    return source if code == _names.AUTO and source >= _names.FIRST_GPU else code
+
+
+def asarray(
+    x: Any, dtype: Any = None, *, place: str = "auto", copy: bool | None = None, stream: Any = None
+) -> Array:
+    """x in that place and type: a view if it is already there, and otherwise a dense copy.
+
+    With place="auto", host memory is copied even where there is no GPU, so that a program behaves
+    the same on both kinds of machine. Values convert by Ferry's rule: they round and saturate.
+    """
+    view = _core.source(x, stream)
+    code = view.dtype if dtype is None else _names.dtype_code(dtype)
+    wanted = place_near(place, view.place)
+    is_there = wanted == view.place or (wanted, view.place) == (_names.HOST, _names.PINNED)
+    if not is_there and (isinstance(x, Array) or copy is False):
+        is_there = _core.resolve_place(wanted) == view.place
+    if is_there and code == view.dtype and not copy:
+        view.adopt()
+        return x if isinstance(x, Array) else Array(view)
+    if copy is False:
+        raise ValueError("the array is in another place or has another type, so it must be copied")
+    result = _core.allocate(code, view.shape, False, wanted)
+    _core.copy(result, view, casting="unsafe", stream=stream)
+    return Array(result)
+
+
+def result_view(
+    out: Any, shape: tuple[int, ...], dtype: int, place: int, stream: Any
+) -> _core.View:
+    """The caller's `out`, which must have the shape, or else a new array."""
+    if out is None:
+        return empty(shape, _names.DTYPES[dtype], place=_names.place_name(place))._ferry_view
+    view = _core.destination(out, stream)
+    if view.shape != shape:
+        raise ValueError(f"out has the shape {view.shape}, but the result has {shape}")
+    return view
+
+
+def as_array(view: _core.View, out: Any) -> Array:
+    view.adopt()
+    return out if isinstance(out, Array) else Array(view)

@@ -1,0 +1,59 @@
+from typing import Any
+
+import numpy as np
+
+from . import _core, _names
+from ._array import Array
+from ._create import as_array, place_near, result_view
+from ._indexing import select
+
+
+def _pairs(what: str, values: Any, rank: int) -> np.ndarray[Any, Any]:
+    try:
+        return np.broadcast_to(values, (rank, 2))
+    except ValueError:
+        raise ValueError(
+            f"{what} must be one value, a pair, or a pair for each of {rank} axes"
+        ) from None
+
+
+def pad(
+    x: Any,
+    pad_width: Any,
+    mode: str = "constant",
+    *,
+    constant_values: Any = 0,
+    out: Any = None,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.pad, with the modes constant, edge, reflect, symmetric and wrap.
+
+    The padding is made where the result lives, so it never crosses the bus. `out` may have another
+    type, as far as casting="same_kind" allows.
+    """
+    mode_code = _names.choice("mode", mode, _names.MODES)
+    src = _core.source(x, stream)
+    widths = _pairs("pad_width", pad_width, len(src.shape))
+    if widths.dtype.kind not in "iu":
+        raise TypeError("pad_width must be integers")
+    if (widths < 0).any():
+        raise ValueError("pad_width cannot be negative")
+    before, after = widths.T.tolist()
+    shape = tuple(map(sum, zip(before, src.shape, after, strict=True)))
+    dst = result_view(out, shape, src.dtype, place_near(place, src.place), stream)
+
+    values = _pairs("constant_values", constant_values, len(shape))
+    values = values.astype(
+        _names.DTYPES[_names.FLOAT64 if dst.dtype == _names.BFLOAT16 else dst.dtype]
+    )
+    first = values.flat[0].item() if values.size else 0
+    _core.pad(dst, src, before, mode_code, float(first.real), stream)
+    # The library pads with one real double. Later axes write over the corners, as in NumPy.
+    if mode == "constant" and (float(first.real) != first or (values != first).any()):
+        for axis, length in enumerate(src.shape):
+            sides = slice(before[axis]), slice(before[axis] + length, None)
+            for side, value in zip(sides, values[axis], strict=True):
+                border = select(dst, (slice(None),) * axis + (side,))
+                _core.copy(border, value, casting="unsafe", stream=stream)
+    return as_array(dst, out)

@@ -1,0 +1,64 @@
+#include "dlpack.hpp"
+#include "interop.hpp"
+
+namespace {
+
+template <class Managed>
+struct Export {
+    Managed managed;
+    View kept;
+    int64_t strides[FERRY_MAX_RANK];
+};
+
+template <class Managed>
+void destroy_unless_consumed(PyObject *capsule) {
+    if (!PyCapsule_IsValid(capsule, Managed::name)) return;
+    auto *managed = static_cast<Managed *>(PyCapsule_GetPointer(capsule, Managed::name));
+    managed->deleter(managed);
+}
+
+template <class Managed>
+nb::object capsule_of(const View &source, uint64_t flags) {
+    auto made = std::make_unique<Export<Managed>>(Export<Managed>{{}, source, {}});
+    ferry_view &view = made->kept.view;
+    const auto size = static_cast<int64_t>(ferry_dtype_size(view.dtype));
+    for (int a = 0; a < view.shape.rank; a++) {
+        if (view.stride[a] % size != 0 && view.shape.dim[a] > 1)
+            fail(PyExc_BufferError, "DLPack cannot express a stride that is not whole elements");
+        made->strides[a] = view.stride[a] / size;
+    }
+    // Pinned memory passes as the CPU's, which every consumer takes.
+    const bool on_gpu = is_gpu(view.place);
+    made->managed.tensor = {view.data,
+                            on_gpu ? dl::cuda : dl::cpu,
+                            on_gpu ? view.place - FERRY_GPU(0) : 0,
+                            view.shape.rank,
+                            dl::type_of(view.dtype),
+                            view.shape.dim,
+                            made->strides,
+                            0};
+    made->managed.manager = made.get();
+    made->managed.deleter = [](Managed *managed) {
+        delete static_cast<Export<Managed> *>(managed->manager);
+    };
+    if constexpr (std::is_same_v<Managed, dl::Versioned>) {
+        made->managed.major = 1;
+        made->managed.flags = flags;
+    }
+    nb::object capsule =
+        owned(PyCapsule_New(&made->managed, Managed::name, destroy_unless_consumed<Managed>));
+    static_cast<void>(made.release()); // NOLINT(bugprone-unused-return-value): the capsule has it
+    return capsule;
+}
+
+} // namespace
+
+nb::object export_capsule(const View &view, bool is_versioned, bool is_copy) {
+    const bool is_read_only = view.memory->is_read_only;
+    if (is_versioned)
+        return capsule_of<dl::Versioned>(view, (is_read_only ? dl::read_only_flag : 0) |
+                                                   (is_copy ? dl::copied_flag : 0));
+    if (is_read_only)
+        fail(PyExc_BufferError, "the array is read-only, which only DLPack 1 can say");
+    return capsule_of<dl::Legacy>(view, 0);
+}

@@ -1,0 +1,224 @@
+#include <cstring>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "dlpack.hpp"
+#include "interop.hpp"
+
+using namespace nb::literals;
+
+namespace {
+
+// Interned once, since making a string would take a good part of a small call's time.
+#define NAME(text)                                                                                 \
+    ([] {                                                                                          \
+        static PyObject *const name = PyUnicode_InternFromString(text);                            \
+        return nb::handle(name);                                                                   \
+    }())
+
+nb::object helper(const char *name) { return nb::module_::import_("ferry._inputs").attr(name); }
+
+// A class's attribute, without the cost of an exception where it has none.
+nb::handle of_class(nb::handle object, nb::handle name) {
+    return _PyType_Lookup(Py_TYPE(object.ptr()), name.ptr());
+}
+
+View foreign(std::function<void(const Memory &)> release) {
+    View result = {{}, std::make_shared<Memory>()};
+    result.memory->release = std::move(release);
+    result.memory->is_foreign = true;
+    return result;
+}
+
+void describe(View &result, const ferry_view &view, bool is_read_only) {
+    result.view = checked(is_read_only ? ferry_read_only(view) : view);
+    result.memory->place = view.place;
+    result.memory->is_read_only = is_read_only;
+}
+
+ferry_shape shape_from(int rank, const int64_t *lengths) {
+    if (rank < 0 || rank > FERRY_MAX_RANK) return shape_of(std::vector<int64_t>(std::abs(rank)));
+    ferry_shape shape = {rank, {}};
+    std::copy_n(lengths, rank, shape.dim);
+    return shape;
+}
+
+// 0 for a format that is not one number in this machine's byte order.
+ferry_dtype dtype_of_format(const char *format, Py_ssize_t size) {
+    if (!format) return FERRY_U8;
+    if (*format && strchr(PY_LITTLE_ENDIAN ? "@=<" : "@=>!", *format)) format++;
+    if (!strcmp(format, "Zf")) return FERRY_C64;
+    if (!strcmp(format, "Zd")) return FERRY_C128;
+    if (strlen(format) != 1 || size < 1 || size > 8) return 0;
+    const int wider = 2 * __builtin_ctzl(static_cast<unsigned long>(size));
+    if (strchr("bhilqn", *format)) return FERRY_I8 + wider;
+    if (strchr("BHILQN", *format)) return FERRY_U8 + wider;
+    if (*format == '?') return FERRY_BOOL;
+    if (*format == 'e') return FERRY_F16;
+    return *format == 'f' ? FERRY_F32 : *format == 'd' ? FERRY_F64 : 0;
+}
+
+View from_buffer(nb::handle object) {
+    auto buffer = std::make_shared<Py_buffer>();
+    if (PyObject_GetBuffer(object.ptr(), buffer.get(), PyBUF_RECORDS_RO) != 0) {
+        PyErr_Clear();
+        return {};
+    }
+    View result = foreign([buffer](const Memory &) { PyBuffer_Release(buffer.get()); });
+    const ferry_dtype dtype = dtype_of_format(buffer->format, buffer->itemsize);
+    if (!dtype) return {};
+    const ferry_shape shape = shape_from(buffer->ndim, buffer->shape);
+    describe(result,
+             buffer->strides
+                 ? ferry_wrap_strided(buffer->buf, dtype, shape, buffer->strides, FERRY_AUTO)
+                 : ferry_wrap(buffer->buf, dtype, shape, FERRY_ROW_MAJOR, FERRY_AUTO),
+             buffer->readonly);
+    return result;
+}
+
+ferry_view view_of(const dl::Tensor &tensor) {
+    ferry_dtype dtype = FERRY_C128;
+    while (dtype && !(dl::type_of(dtype) == tensor.type)) dtype--;
+    if (!dtype)
+        fail(PyExc_TypeError, "Ferry has no type for DLPack's code " +
+                                  std::to_string(tensor.type.code) + " of " +
+                                  std::to_string(tensor.type.bits) + " bits");
+    const int32_t device = tensor.device_type;
+    if (device != dl::cpu && device != dl::cuda && device != dl::pinned && device != dl::managed)
+        fail(PyExc_BufferError, "the array is on DLPack device type " + std::to_string(device) +
+                                    ", which is neither the CPU nor CUDA");
+    const ferry_place place = device == dl::cuda ? FERRY_GPU(tensor.device_id) : FERRY_AUTO;
+    const ferry_shape shape = shape_from(tensor.rank, tensor.shape);
+    const char *data = static_cast<const char *>(tensor.data) + tensor.byte_offset;
+    if (!tensor.strides) return ferry_wrap(data, dtype, shape, FERRY_ROW_MAJOR, place);
+    int64_t strides[FERRY_MAX_RANK];
+    // Unsigned, which also undoes a producer's unsigned division of a negative stride.
+    for (int a = 0; a < shape.rank; a++)
+        strides[a] = static_cast<int64_t>(static_cast<uint64_t>(tensor.strides[a]) *
+                                          ferry_dtype_size(dtype));
+    return ferry_wrap_strided(data, dtype, shape, strides, place);
+}
+
+template <class Managed>
+View adopt(Managed *managed, bool is_read_only) {
+    View result = foreign([managed](const Memory &) {
+        if (managed->deleter) managed->deleter(managed);
+    });
+    if constexpr (std::is_same_v<Managed, dl::Versioned>) {
+        if (managed->major != 1)
+            fail(PyExc_BufferError, "Ferry reads DLPack 1, not " + std::to_string(managed->major));
+        // Writing to a copy would be lost.
+        is_read_only |= (managed->flags & (dl::read_only_flag | dl::copied_flag)) != 0;
+    }
+    describe(result, view_of(managed->tensor), is_read_only);
+    return result;
+}
+
+template <class Managed>
+View consume(const nb::object &capsule, bool is_read_only) {
+    auto *managed = static_cast<Managed *>(PyCapsule_GetPointer(capsule.ptr(), Managed::name));
+    if (!managed) throw nb::python_error();
+    PyCapsule_SetName(capsule.ptr(), Managed::used_name);
+    return adopt(managed, is_read_only);
+}
+
+bool says_yes(nb::handle object, nb::handle method) {
+    return of_class(object, method).is_valid() && object.attr(method)().is(Py_True);
+}
+
+// The quick way, where the type offers it and its current stream needs no handshake.
+View through_exchange(nb::handle object, ferry_stream stream) {
+    const nb::handle capsule = of_class(object, NAME("__dlpack_c_exchange_api__"));
+    if (!capsule.is_valid() || !PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api")) return {};
+    const auto *exchange =
+        static_cast<dl::Exchange *>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+    // PyTorch makes these checks only in __dlpack__.
+    if (exchange->major != 1 || says_yes(object, NAME("is_conj")) ||
+        nb::getattr(object, NAME("requires_grad"), nb::none()).is(Py_True))
+        return {};
+    dl::Versioned *managed = nullptr;
+    if (exchange->from_object(object.ptr(), &managed) != 0) throw nb::python_error();
+    View result = adopt(managed, false);
+    if (!is_gpu(result.view.place)) return result;
+    void *current = nullptr;
+    if (exchange->current_stream(dl::cuda, managed->tensor.device_id, &current) != 0)
+        throw nb::python_error();
+    return (current ? current : legacy_stream) == (stream ? stream : legacy_stream) ? result
+                                                                                    : View{};
+}
+
+View from_dlpack(nb::handle object, ferry_stream stream) {
+    if (says_yes(object, NAME("is_neg")))
+        fail(PyExc_BufferError, "the tensor's memory holds its values negated; call resolve_neg()");
+    if (View quick = through_exchange(object, stream); quick.memory) return quick;
+    const int device = nb::cast<int>(object.attr(NAME("__dlpack_device__"))()[0]);
+    nb::object ours = nb::none(), capsule;
+    if (device == dl::cuda || device == dl::managed)
+        ours = nb::int_(reinterpret_cast<uintptr_t>(stream ? stream : legacy_stream));
+    try {
+        capsule = object.attr(NAME("__dlpack__"))("stream"_a = ours,
+                                                  "max_version"_a = nb::make_tuple(1, 1));
+    } catch (const nb::python_error &error) {
+        if (!error.matches(PyExc_TypeError)) throw;
+        capsule = object.attr(NAME("__dlpack__"))("stream"_a = ours);
+    }
+    // JAX's arrays are immutable, but its capsules do not say so.
+    const bool is_jax = strncmp(Py_TYPE(object.ptr())->tp_name, "jax", 3) == 0;
+    return PyCapsule_IsValid(capsule.ptr(), dl::Versioned::name)
+               ? consume<dl::Versioned>(capsule, is_jax)
+               : consume<dl::Legacy>(capsule, is_jax);
+}
+
+// Python reads the dictionary of __cuda_array_interface__, or of a type that buffers lack.
+View from_interface(nb::handle object, ferry_stream stream) {
+    const nb::object fields = helper("interface_of")(object);
+    if (fields.is_none()) return {};
+    View result = foreign([owner = object.inc_ref()](const Memory &) { owner.dec_ref(); });
+    const auto strides = nb::cast<std::vector<int64_t>>(fields[3]);
+    describe(result,
+             ferry_wrap_strided(reinterpret_cast<void *>(nb::cast<uintptr_t>(fields[0])),
+                                nb::cast<ferry_dtype>(fields[1]),
+                                shape_of(nb::cast<std::vector<int64_t>>(fields[2])), strides.data(),
+                                FERRY_AUTO),
+             nb::cast<bool>(fields[4]));
+    const ferry_stream theirs = stream_of(fields[5]);
+    if (theirs && theirs != stream) {
+        check(without_gil([&] { return ferry_wait(theirs); }));
+        result.memory->must_block = true;
+    }
+    return result;
+}
+
+} // namespace
+
+ferry_stream stream_of(nb::handle stream) {
+    if (stream.is_none()) return nullptr;
+    const auto handle = nb::cast<uintptr_t>(helper("handle_of")(stream));
+    return handle ? reinterpret_cast<ferry_stream>(handle) : legacy_stream;
+}
+
+View import_array(nb::handle object, ferry_stream stream) {
+    if (of_class(object, NAME("_ferry_view")).is_valid())
+        return import_array(object.attr(NAME("_ferry_view")), stream);
+    if (nb::isinstance<View>(object)) {
+        const View &own = nb::cast<const View &>(object);
+        own.memory->begin_work(stream);
+        return own;
+    }
+    const bool has_dlpack = of_class(object, NAME("__dlpack__")).is_valid();
+    const bool is_numpy = of_class(object, NAME("__array_struct__")).is_valid();
+    if (has_dlpack && !is_numpy) return from_dlpack(object, stream);
+    if (PyObject_CheckBuffer(object.ptr()))
+        if (View buffer = from_buffer(object); buffer.memory) return buffer;
+    return from_interface(object, stream);
+}
+
+View import_source(nb::handle object, ferry_stream stream, ferry_dtype like, const char *casting) {
+    if (View array = import_array(object, stream); array.memory) return array;
+    return import_array(helper("as_numpy")(object, like, casting), stream);
+}
+
+View import_destination(nb::handle object, ferry_stream stream) {
+    if (View array = import_array(object, stream); array.memory) return array;
+    fail(PyExc_TypeError, nb::cast<std::string>(helper("why_not_destination")(object)));
+}

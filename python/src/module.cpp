@@ -1,0 +1,83 @@
+#include "module.hpp"
+
+#include <nanobind/stl/vector.h>
+
+namespace {
+
+nb::tuple tuple_of(const int64_t *values, int count) {
+    return nb::tuple(nb::cast(std::vector<int64_t>(values, values + count)));
+}
+
+// The Python side has kept it within the parent.
+View derive(const View &parent, int64_t offset, const std::vector<int64_t> &shape,
+            const std::vector<int64_t> &strides) {
+    View child = parent;
+    child.view.data = static_cast<char *>(parent.view.data) + offset;
+    child.view.shape = shape_of(shape);
+    std::copy_n(strides.begin(), std::min(strides.size(), shape.size()), child.view.stride);
+    return child;
+}
+
+// Another library is about to use it on this stream. -1 asks for no wait.
+void share(const View &view, intptr_t handle) {
+    const auto stream = reinterpret_cast<ferry_stream>(handle);
+    if (handle != -1 || view.memory->has_expired) view.memory->settle_for(stream);
+    view.memory->is_exported = true;
+    view.memory->has_side_stream |= stream && stream != legacy_stream;
+    view.memory->has_left_its_stream |= stream != view.memory->busy_on;
+}
+
+} // namespace
+
+void bind_views(nb::module_ &module) {
+    nb::class_<View>(module, "View")
+        .def_prop_ro("address",
+                     [](const View &v) { return reinterpret_cast<uintptr_t>(v.view.data); })
+        .def_prop_ro("shape",
+                     [](const View &v) { return tuple_of(v.view.shape.dim, v.view.shape.rank); })
+        .def_prop_ro("strides",
+                     [](const View &v) { return tuple_of(v.view.stride, v.view.shape.rank); })
+        .def_prop_ro("dtype", [](const View &v) { return v.view.dtype; })
+        .def_prop_ro("place", [](const View &v) { return v.view.place; })
+        .def_prop_ro("is_read_only", [](const View &v) { return v.memory->is_read_only; })
+        .def("derive", derive)
+        .def("reshape",
+             [](const View &v, const std::vector<int64_t> &shape) {
+                 return View{checked(ferry_reshape(v.view, shape_of(shape), FERRY_ROW_MAJOR)),
+                             v.memory};
+             })
+        .def("adopt", [](const View &v) { v.memory->has_side_stream |= v.memory->is_foreign; })
+        .def("share", share)
+        .def("capsule", export_capsule);
+
+    using namespace nb::literals;
+    module.def(
+        "source",
+        [](nb::handle object, nb::handle stream) {
+            return import_source(object, stream_of(stream));
+        },
+        "object"_a.none(), "stream"_a.none());
+    module.def(
+        "destination",
+        [](nb::handle object, nb::handle stream) {
+            return import_destination(object, stream_of(stream));
+        },
+        "object"_a.none(), "stream"_a.none());
+    module.def("allocate", [](ferry_dtype dtype, const std::vector<int64_t> &shape, bool is_fortran,
+                              ferry_place place) {
+        return allocate(dtype, shape_of(shape), is_fortran ? FERRY_COL_MAJOR : FERRY_ROW_MAJOR,
+                        place);
+    });
+    module.def("resolve_place", resolve_place);
+    module.def("free_cached", free_cached, "Frees the memory that Ferry keeps for new arrays.");
+}
+
+NB_MODULE(_core, module) {
+    nb::set_leak_warnings(false); // other libraries may hold exports until the process ends
+    bind_views(module);
+    bind_verbs(module);
+    bind_pipelines(module);
+    module.def("version", ferry_version);
+    module.def("gpu_count", ferry_gpu_count, nb::call_guard<nb::gil_scoped_release>(),
+               "The number of usable GPUs.");
+}

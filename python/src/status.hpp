@@ -1,0 +1,41 @@
+// From Ferry's statuses to Python's exceptions.
+#pragma once
+
+#include <ferry/ferry.h>
+#include <nanobind/nanobind.h>
+#include <string>
+
+namespace nb = nanobind;
+
+[[noreturn]] inline void fail(PyObject *type, const std::string &message) {
+    PyErr_SetString(type, message.c_str());
+    throw nb::python_error();
+}
+
+inline void check(ferry_status status) {
+    switch (status) {
+    case FERRY_OK: return;
+    case FERRY_TYPE_MISMATCH: fail(PyExc_TypeError, ferry_error());
+    case FERRY_NO_MEMORY: fail(PyExc_MemoryError, ferry_error());
+    case FERRY_UNSUPPORTED: fail(PyExc_NotImplementedError, ferry_error());
+    case FERRY_NO_DEVICE:
+    case FERRY_DEVICE_FAILED: fail(PyExc_RuntimeError, ferry_error());
+    default: fail(PyExc_ValueError, ferry_error());
+    }
+}
+
+inline ferry_view checked(const ferry_view &view) {
+    check(view.status);
+    return view;
+}
+
+template <class Work>
+auto without_gil(Work work) {
+    const nb::gil_scoped_release released;
+    return work();
+}
+
+inline nb::object owned(PyObject *result) {
+    if (!result) throw nb::python_error();
+    return nb::steal(result);
+}

@@ -1,0 +1,128 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "casting.hpp"
+#include "module.hpp"
+
+using namespace nb::literals;
+
+namespace {
+
+template <class Verb>
+void run(ferry_stream stream, std::initializer_list<const View *> views, Verb verb) {
+    bool must_block = false;
+    for (const View *view : views) {
+        view->memory->begin_work(stream);
+        must_block |= stream && view->memory->must_block;
+    }
+    check(without_gil([&] {
+        const ferry_status status = verb();
+        return status == FERRY_OK && must_block ? ferry_wait(stream) : status;
+    }));
+    hold_until_done(stream, views);
+}
+
+ferry_view broadcast(ferry_view src, const ferry_shape &shape) {
+    if (src.shape.rank == shape.rank &&
+        std::equal(shape.dim, shape.dim + shape.rank, src.shape.dim))
+        return src;
+    while (src.shape.rank > shape.rank && src.shape.dim[0] == 1) src = ferry_index(src, 0, 0);
+    return checked(ferry_broadcast(src, shape));
+}
+
+void copy(nb::handle dst_object, nb::handle src_object, const char *casting,
+          nb::handle stream_object) {
+    const ferry_stream stream = stream_of(stream_object);
+    const View dst = import_destination(dst_object, stream),
+               src = import_source(src_object, stream, dst.view.dtype, casting);
+    const ferry_view from =
+        broadcast(cast_source(src.view, dst.view.dtype, casting), dst.view.shape);
+    run(stream, {&dst, &src}, [&] { return ferry_copy(dst.view, from, stream); });
+}
+
+std::string explain(nb::handle dst_object, nb::handle src_object) {
+    const View dst = import_destination(dst_object, nullptr),
+               src = import_source(src_object, nullptr);
+    char text[1024];
+    check(ferry_explain(dst.view, broadcast(src.view, dst.view.shape), text, sizeof text));
+    return text;
+}
+
+void pad(const View &dst, const View &src, const std::vector<int64_t> &before, ferry_mode mode,
+         double value, nb::handle stream_object) {
+    const ferry_stream stream = stream_of(stream_object);
+    const ferry_view from = cast_source(src.view, dst.view.dtype, "same_kind");
+    ferry_pad_options options = {mode, value, {}, {}};
+    std::copy_n(shape_of(before).dim, FERRY_MAX_RANK, options.before);
+    run(stream, {&dst, &src}, [&] { return ferry_pad(dst.view, from, &options, stream); });
+}
+
+void fft(const View &dst, const View &src, ferry_fft_kind kind, const std::vector<int64_t> &axes,
+         int64_t real_length, ferry_norm norm, ferry_place place, nb::handle stream_object) {
+    const ferry_stream stream = stream_of(stream_object);
+    const ferry_shape listed = shape_of(axes);
+    ferry_fft_options options = {kind, listed.rank, {}, real_length, norm, place, {}};
+    for (int i = 0; i < listed.rank; i++) options.axes[i] = static_cast<int32_t>(listed.dim[i]);
+    run(stream, {&dst, &src}, [&] { return ferry_fft(dst.view, src.view, &options, stream); });
+}
+
+void wait(nb::handle stream_object) {
+    const ferry_stream stream = stream_of(stream_object);
+    check(
+        without_gil([&] { return stream ? ferry_wait(stream) : ferry_wait_place(FERRY_PINNED); }));
+    release_held();
+}
+
+struct Texture {
+    ferry_texture texture = {};
+    View order = {{}, std::make_shared<Memory>()}; // only to order the work on it
+
+    Texture(const View &src, ferry_filter filter, ferry_mode mode, double value,
+            ferry_place place) {
+        const ferry_texture_options options = {filter, mode, value, place, {}};
+        run(nullptr, {&src}, [&] { return ferry_texture_create(&texture, src.view, &options); });
+        order.memory->place = texture.place;
+        order.memory->release = [copy = texture](const Memory &) mutable {
+            without_gil([&] { ferry_texture_free(&copy); });
+        };
+    }
+
+    void update(const View &src, nb::handle stream_object) {
+        const ferry_stream stream = stream_of(stream_object);
+        run(stream, {&order, &src},
+            [&] { return ferry_texture_update(texture, src.view, stream); });
+    }
+
+    void sample(const View &dst, const View &coordinates, nb::handle stream_object) {
+        const ferry_stream stream = stream_of(stream_object);
+        run(stream, {&order, &dst, &coordinates},
+            [&] { return ferry_sample(dst.view, texture, coordinates.view, stream); });
+    }
+};
+
+constexpr const char *copy_doc =
+    "Copies src into dst, as numpy.copyto does, wherever each of them lives.\n\n"
+    "With casting='unsafe', Ferry's rule applies instead of NumPy's: values round to the nearest\n"
+    "integer, halves away from zero, and saturate; NaN gives 0; complex to real is refused.\n"
+    "With a stream, the copy is ordered on it and may return early.";
+
+} // namespace
+
+void bind_verbs(nb::module_ &module) {
+    const auto stream = "stream"_a.none();
+    module.def("copy", copy, "dst"_a.none(), "src"_a.none(), nb::kw_only(),
+               "casting"_a = "same_kind", "stream"_a = nb::none(), copy_doc);
+    module.def("explain", explain, "dst"_a, "src"_a, "The route that copy(dst, src) would take.");
+    module.def("wait", wait, "stream"_a = nb::none(),
+               "Waits for a stream, or for every GPU in use.");
+    module.def("pad", pad, "dst"_a, "src"_a, "before"_a, "mode"_a, "value"_a, stream);
+    module.def("fft", fft, "dst"_a, "src"_a, "kind"_a, "axes"_a, "real_length"_a, "norm"_a,
+               "place"_a, stream);
+    module.def("fast_size", ferry_fft_fast_size);
+    nb::class_<Texture>(module, "Texture")
+        .def(nb::init<const View &, ferry_filter, ferry_mode, double, ferry_place>())
+        .def_prop_ro("dtype", [](const Texture &t) { return t.texture.dtype; })
+        .def_prop_ro("place", [](const Texture &t) { return t.texture.place; })
+        .def("update", &Texture::update, "src"_a, stream)
+        .def("sample", &Texture::sample, "dst"_a, "coordinates"_a, stream);
+}
