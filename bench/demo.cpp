@@ -1,4 +1,4 @@
-// Ferry's main job on a generated volume, or on a .npy file: carry it to the GPU, pad it,
+// Ferry's main job on a generated volume, or on a .npy or .mat file: carry it to the GPU, pad it,
 // transform it and bring it back.
 #include <algorithm>
 #include <chrono>
@@ -9,7 +9,7 @@
 
 extern "C" {
 #include "fail.h"
-#include "npy.h"
+#include "input.h"
 }
 #ifdef BENCH_HAS_CUDA
 #include "plain.hpp"
@@ -19,7 +19,7 @@ namespace {
 
 using Complex = std::complex<double>;
 
-size_t count_of(ferry_shape shape) { return npy_bytes(FERRY_U8, shape); }
+size_t count_of(ferry_shape shape) { return byte_count(FERRY_U8, shape); }
 
 ferry_view generate() {
     ferry_view volume =
@@ -29,6 +29,13 @@ ferry_view generate() {
     std::generate_n(static_cast<int32_t *>(volume.data), count_of(volume.shape),
                     [&] { return static_cast<int32_t>(random() % 4096) - 2048; });
     return volume;
+}
+
+ferry_view load(const char *path) {
+    request wanted = {};
+    wanted.in = path;
+    input in = input_open(&wanted);
+    return input_native(&in, input_map(&in));
 }
 
 ferry_view converted(const ferry_view &view, ferry_dtype dtype) {
@@ -120,7 +127,7 @@ void compare_with_plain_cuda(const ferry_view &spectrum, const ferry_view &volum
 } // namespace
 
 int main(int argc, char **argv) {
-    ferry_view volume = argc > 1 ? npy_read(argv[1]) : generate();
+    ferry_view volume = argc > 1 ? load(argv[1]) : generate();
     if (volume.shape.rank == 0 || count_of(volume.shape) == 0)
         errx(EXIT_FAILED, "%s has no axis to transform, or an empty one", argv[1]);
     ferry_shape size = argc > 1 ? volume.shape : FERRY_SHAPE(1024, 256, 128);
@@ -147,7 +154,7 @@ int main(int argc, char **argv) {
         errx(EXIT_FAILED, "the spectrum is not finite; does the input hold NaN or infinity?");
     if (error > 1e-5) errx(EXIT_FAILED, "the spectrum is wrong");
     auto bytes =
-        static_cast<double>(npy_bytes(volume.dtype, volume.shape) + npy_bytes(FERRY_C64, halved));
+        static_cast<double>(byte_count(volume.dtype, volume.shape) + byte_count(FERRY_C64, halved));
     printf("Ferry:      %.2f ms from host to host, %.1f GB/s in plus out\n", milliseconds,
            bytes / milliseconds / 1e6);
     compare_with_plain_cuda(spectrum, volume, size, milliseconds);

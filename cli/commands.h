@@ -1,6 +1,10 @@
-/* Each command takes the arguments from its own name on, and exits on failure. */
+/* Each command exits on failure. */
 #pragma once
 
-void fft_command(int argc, char **argv);
+#include "request.h"
 
-_Noreturn void show_help(void);
+void info_command(const request *r);
+void convert_command(const request *r);
+void fft_command(const request *r);
+void show_command(const request *r);
+void bench_command(const request *r);

@@ -1,95 +1,81 @@
-/* ferry fft */
-#include <errno.h>
-#include <getopt.h>
-#include <inttypes.h>
-#include <stdbool.h>
-#include <stdlib.h>
-
 #include "commands.h"
 #include "fail.h"
-#include "npy.h"
+#include "frames.h"
 
-typedef struct {
-    const char *in, *out;
-    bool is_real;
-    ferry_shape size; /* rank 0 if not given */
-} request;
-
-static ferry_shape parse_size(const char *text) {
-    ferry_shape size = {0};
-    for (const char *at = text;; at++) {
-        if (size.rank == FERRY_MAX_RANK)
-            errx(EXIT_USAGE, "--size has more than %d lengths, the limit", FERRY_MAX_RANK);
-        char *end = NULL;
-        errno = 0;
-        int64_t length = size.dim[size.rank++] = strtoll(at, &end, 10);
-        if (errno || length < 1 || (*end && *end != ','))
-            errx(EXIT_USAGE, "--size '%s' is not a list of positive lengths, such as 180,96,108",
-                 text);
-        if (!*end) return size;
-        at = end;
+static ferry_fft_options choose_axes(const request *r, const input *in, int frames_axis) {
+    const int rank = in->form.shape.rank;
+    ferry_fft_options options = {.kind = (r->is_real ? FERRY_FFT_REAL_FORWARD : FERRY_FFT_FORWARD) +
+                                         r->is_inverse};
+    for (int a = 0; a < rank && !r->axes.rank; a++)
+        if (a != frames_axis) options.axes[options.naxes++] = a;
+    for (int i = 0, seen = 0; i < r->axes.rank; i++) {
+        int axis = options.axes[options.naxes++] = axis_from("--axes", r->axes.dim[i], rank);
+        if (axis == frames_axis)
+            errx(EXIT_FAILED, "axis %d is in both --axes and --frames-axis", axis);
+        if (seen >> axis & 1) errx(EXIT_FAILED, "--axes has axis %d twice", axis);
+        seen |= 1 << axis;
     }
+    if (options.naxes == 0) errx(EXIT_FAILED, "%s has no axis to transform", in->name);
+    return options;
 }
 
-static request parse_request(int argc, char **argv) {
-    static const struct option options[] = {{"real", no_argument, NULL, 'r'},
-                                            {"size", required_argument, NULL, 's'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
-    request r = {0};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        switch (option) {
-        case 'r': r.is_real = true; break;
-        case 's': r.size = parse_size(optarg); break;
-        case 'h': show_help();
-        case ':': errx(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
-        default: errx(EXIT_USAGE, "unknown option '%s'; see ferry --help", argv[optind - 1]);
-        }
-    }
-    if (argc - optind != 2)
-        errx(EXIT_USAGE, "fft takes two files, IN.npy and OUT.npy, but was given %d",
-             argc - optind);
-    r.in = argv[optind];
-    r.out = argv[optind + 1];
-    return r;
-}
-
-static ferry_shape transform_size(const request *r, ferry_view in) {
-    if (in.shape.rank == 0)
-        errx(EXIT_FAILED, "%s holds one number, with no axis to transform", r->in);
-    if (r->is_real && npy_kind(in.dtype) == 'c')
-        errx(EXIT_FAILED, "--real needs real values, but %s is %s", r->in,
-             ferry_dtype_name(in.dtype));
-    ferry_shape size = r->size.rank ? r->size : in.shape;
-    if (size.rank != in.shape.rank)
-        errx(EXIT_FAILED, "--size has %d lengths, but %s has %d axes", size.rank, r->in,
-             in.shape.rank);
+/* --size has a length for each transformed axis, or for each axis. */
+static ferry_shape result_shape(const request *r, const input *in, ferry_fft_options *options) {
+    const ferry_shape given = in->form.shape;
+    ferry_shape size = given;
+    const int halved = r->is_real ? options->axes[options->naxes - 1] : -1;
+    if (r->is_real && r->is_inverse) size.dim[halved] = 2 * (given.dim[halved] - 1);
+    const bool is_whole = r->size.rank == given.rank && options->naxes < given.rank;
+    if (r->size.rank && r->size.rank != options->naxes && !is_whole)
+        errx(EXIT_FAILED, "--size has %d lengths, but %s has %d axes to transform", r->size.rank,
+             in->name, options->naxes);
+    for (int i = 0; i < options->naxes && r->size.rank; i++)
+        size.dim[options->axes[i]] = r->size.dim[is_whole ? options->axes[i] : i];
     for (int a = 0; a < size.rank; a++) {
-        if (size.dim[a] == 0) errx(EXIT_FAILED, "axis %d of %s is empty", a, r->in);
-        if (size.dim[a] < in.shape.dim[a])
+        if (given.dim[a] == 0) errx(EXIT_FAILED, "axis %d of %s is empty", a, in->name);
+        if (is_whole && r->size.dim[a] != size.dim[a])
+            errx(EXIT_FAILED, "--size changes axis %d, which is not transformed", a);
+        if (size.dim[a] == 0)
+            errx(EXIT_FAILED, "axis %d of %s has one value, so give --size", a, in->name);
+        if ((a == halved && r->is_inverse ? size.dim[a] / 2 + 1 : size.dim[a]) < given.dim[a])
             errx(EXIT_FAILED,
                  "--size gives axis %d the length %" PRId64 ", but it has %" PRId64
                  " in %s; the size can only pad",
-                 a, size.dim[a], in.shape.dim[a], r->in);
+                 a, size.dim[a], given.dim[a], in->name);
     }
+    if (r->is_real) options->real_length = size.dim[halved];
+    if (r->is_real && !r->is_inverse) size.dim[halved] = size.dim[halved] / 2 + 1;
     return size;
 }
 
-void fft_command(int argc, char **argv) {
-    request r = parse_request(argc, argv);
-    ferry_view in = npy_read(r.in);
-    ferry_shape shape = transform_size(&r, in);
-    ferry_fft_options options = {.kind = FERRY_FFT_FORWARD};
-    if (r.is_real) {
-        options.kind = FERRY_FFT_REAL_FORWARD;
-        options.real_length = shape.dim[shape.rank - 1];
-        shape.dim[shape.rank - 1] = options.real_length / 2 + 1;
+static ferry_dtype result_type(const request *r, const input *in) {
+    const bool gives_real = r->is_real && r->is_inverse;
+    if (r->is_real && !r->is_inverse && is_complex(in->form.dtype))
+        errx(EXIT_FAILED, "--real needs real values, but %s is %s", in->name,
+             ferry_dtype_name(in->form.dtype));
+    const ferry_dtype precision = part_type(r->dtype ? r->dtype : in->form.dtype);
+    if (r->dtype && ((precision != FERRY_F32 && precision != FERRY_F64) ||
+                     (gives_real && is_complex(r->dtype))))
+        errx(EXIT_USAGE, "--dtype is %s, but this transform gives %s", ferry_dtype_name(r->dtype),
+             gives_real ? "float32 or float64" : "complex64 or complex128");
+    if (gives_real) return precision == FERRY_F64 ? FERRY_F64 : FERRY_F32;
+    return precision == FERRY_F64 ? FERRY_C128 : FERRY_C64;
+}
+
+void fft_command(const request *r) {
+    input in = input_open(r);
+    const int axis = r->frames_axis.rank
+                         ? axis_from("--frames-axis", r->frames_axis.dim[0], in.form.shape.rank)
+                         : -1;
+    ferry_fft_options options = choose_axes(r, &in, axis);
+    const ferry_view whole = axis < 0 ? input_map(&in) : (ferry_view){0};
+    sink out = sink_plan(r, &in, result_type(r, &in), result_shape(r, &in, &options));
+    if (axis >= 0) {
+        stream_frames(&in, &out, axis, &options);
+        return;
     }
-    bool is_double = in.dtype == FERRY_F64 || in.dtype == FERRY_C128;
-    ferry_layout layout = npy_layout(in);
-    ferry_view out = ferry_alloc(is_double ? FERRY_C128 : FERRY_C64, shape, layout, FERRY_HOST);
-    require(ferry_fft(out, in, &options, NULL));
-    npy_write(r.out, out, layout);
-    ferry_free(&out);
-    ferry_free(&in);
+    ferry_view result = ferry_alloc(out.form.dtype, out.form.shape, out.form.layout, FERRY_HOST);
+    require(ferry_fft(result, input_native(&in, whole), &options, NULL));
+    sink_write_whole(&out, result);
+    ferry_free(&result);
 }

@@ -1,8 +1,16 @@
-/* The command's one output file. It appears whole or not at all. Each function exits on failure. */
+/* The command's one output file. It appears whole or not at all. Each function exits on failure.
+ * All the members of a team open and commit it together. */
 #pragma once
 
-#include <stddef.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Standard output, a pipe or a device is written directly, and only from start to end. */
+bool is_stream(const char *path);
 
 void output_open(const char *path);
-void output_write(const void *data, size_t bytes);
+void output_write(const void *data, int64_t bytes, int64_t offset);
 void output_commit(void);
+
+/* The hidden file that takes the output's name at the commit. */
+const char *output_draft(void);

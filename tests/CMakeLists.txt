@@ -16,6 +16,11 @@ endif()
 add_test(NAME suite COMMAND ferry_tests)
 add_subdirectory(kernels)
 
+if(FERRY_MPI)
+    add_executable(ferry_mpi_tests mpi/main.c)
+    target_link_libraries(ferry_mpi_tests PRIVATE ferry_mpi)
+endif()
+
 # The same suite on two simulated GPUs, which is of most use under a sanitizer.
 if(FERRY_SANITIZE)
     add_executable(ferry_simulated_tests simulator/backend.cpp simulator/kernels.cpp

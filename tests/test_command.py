@@ -78,7 +78,7 @@ def test_files_from_other_projects(run, data, tmp_path):
 GOOD = npy_bytes(noise((4, 6), "f4"))
 REFUSALS = [
     (b"", [], "is empty"),
-    (b"1,2,3\n4,5,6\n", [], "not a .npy file"),
+    (b"1,2,3\n4,5,6\n", [], "not a .npy or .mat file"),
     (b"PK\x03\x04 an npz", [], "archive"),
     (GOOD[:40], [], "cut short: its header"),
     (GOOD[:-1], [], "95 of 96 bytes"),
@@ -95,8 +95,8 @@ REFUSALS = [
     (npy_bytes(np.zeros(3, "c8")), ["--real"], "complex64"),
     (GOOD, ["--size", "4"], "has 2 axes"),
     (GOOD, ["--size", "4,5"], "can only pad"),
-    (GOOD, ["--size", "4x6"], "'4x6'"),
-    (GOOD, ["--size", "4,"], "'4,'"),
+    (GOOD, ["--size", "4;6"], "'4;6'"),
+    (GOOD, ["--size", "4,,6"], "'4,,6'"),
     (GOOD, ["--size", "4000000000,4000000000"], "too large"),
     (GOOD, ["--size"], "needs a value"),
     (GOOD, ["--fast"], "'--fast'"),

@@ -1,0 +1,89 @@
+#include "form.h"
+
+#include <stdio.h>
+
+#include "fail.h"
+
+char kind_of(ferry_dtype dtype) {
+    if (dtype == FERRY_BF16) return 0;
+    return ferry_dtype_name(dtype)[0];
+}
+
+ferry_dtype dtype_of_code(const char *code) {
+    for (ferry_dtype dtype = FERRY_BOOL; ferry_dtype_size(dtype); dtype++) {
+        char own[32];
+        snprintf(own, sizeof own, "%c%zu", kind_of(dtype), ferry_dtype_size(dtype));
+        if (*own && strcmp(own, code) == 0) return dtype;
+    }
+    return 0;
+}
+
+int64_t byte_count(ferry_dtype dtype, ferry_shape shape) {
+    int64_t bytes = (int64_t)ferry_dtype_size(dtype);
+    for (int a = 0; a < shape.rank; a++) bytes *= shape.dim[a];
+    return bytes;
+}
+
+void check_size(const form *f, const char *name) {
+    ferry_shape shape = f->shape;
+    for (int a = 0; a < shape.rank; a++)
+        if (shape.dim[a] == UNKNOWN) shape.dim[a] = 1;
+    if (ferry_wrap(f, f->dtype, shape, f->layout, FERRY_HOST).status != FERRY_OK)
+        errx(EXIT_FAILED, "%s: %s", name, cause());
+}
+
+int slowest_axis(const form *f) {
+    return f->layout == FERRY_COL_MAJOR && f->shape.rank > 0 ? f->shape.rank - 1 : 0;
+}
+
+bool has_unknown_length(const form *f) { return f->shape.dim[slowest_axis(f)] == UNKNOWN; }
+
+runs runs_of_slab(const form *f, int axis, int64_t start, int64_t frames) {
+    int64_t inner = (int64_t)ferry_dtype_size(f->dtype), outer = 1;
+    for (int a = 0; a < f->shape.rank; a++)
+        if (a != axis)
+            *((a > axis) == (f->layout == FERRY_ROW_MAJOR) ? &inner : &outer) *= f->shape.dim[a];
+    if (frames == f->shape.dim[axis]) return (runs){0, inner * frames * outer, 0, 1};
+    return (runs){start * inner, frames * inner, f->shape.dim[axis] * inner, outer};
+}
+
+#define SWAP_EACH(bits)                                                                            \
+    for (char *at = data; at < (char *)data + bytes; at += (bits) / 8) {                           \
+        uint##bits##_t value;                                                                      \
+        memcpy(&value, at, sizeof value);                                                          \
+        value = __builtin_bswap##bits(value);                                                      \
+        memcpy(at, &value, sizeof value);                                                          \
+    }
+
+void swap_bytes(ferry_dtype dtype, void *data, int64_t bytes) {
+    size_t size = ferry_dtype_size(part_type(dtype));
+    if (size == 2) SWAP_EACH(16)
+    if (size == 4) SWAP_EACH(32)
+    if (size == 8) SWAP_EACH(64)
+}
+
+words shape_words(ferry_shape shape) {
+    words out = {"("};
+    size_t used = 1;
+    for (int a = 0; a < shape.rank; a++)
+        used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%s%" PRId64,
+                                 a ? ", " : "", shape.dim[a]);
+    snprintf(out.text + used, sizeof out.text - used, "%s)", shape.rank == 1 ? "," : "");
+    return out;
+}
+
+words form_words(const form *f) {
+    const char *byte_order = NATIVE_ORDER == '<' ? ", big-endian" : ", little-endian";
+    words out;
+    snprintf(out.text, sizeof out.text, "%.200s %s, %c order%s", shape_words(f->shape).text,
+             ferry_dtype_name(f->dtype), f->layout == FERRY_COL_MAJOR ? 'F' : 'C',
+             f->is_swapped ? byte_order : "");
+    return out;
+}
+
+int axis_from(const char *option, int64_t axis, int rank) {
+    if (axis < -rank || axis >= rank)
+        errx(EXIT_FAILED, "%s names axis %" PRId64 ", but the array has %d, counted from 0", option,
+             axis, rank);
+    return (int)(axis < 0 ? axis + rank : axis);
+}

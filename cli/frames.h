@@ -1,0 +1,6 @@
+#pragma once
+
+#include "sink.h"
+
+/* Transforms the frames along an axis, a slab at a time, and closes the sink. */
+void stream_frames(input *in, sink *out, int axis, const ferry_fft_options *options);

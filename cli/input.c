@@ -1,0 +1,219 @@
+#include "input.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fail.h"
+#include "mat.h"
+#include "names.h"
+#include "npy.h"
+
+enum { MOST_HEADER_BYTES = 1 << 20, CHUNK_BYTES = 1 << 20 };
+
+/* From an offset, or with -1 from where the file stands. It stops short only at the end. */
+static int64_t read_bytes(const input *in, void *into, int64_t bytes, int64_t offset) {
+    int64_t done = 0;
+    for (ssize_t got = 1; done < bytes && got > 0; done += got) {
+        char *at = (char *)into + done;
+        got = offset < 0 ? read(in->descriptor, at, (size_t)(bytes - done))
+                         : pread(in->descriptor, at, (size_t)(bytes - done), offset + done);
+        if (got < 0) err(EXIT_FAILED, "cannot read %s", in->name);
+    }
+    return done;
+}
+
+static void read_part(const input *in, void *into, int64_t bytes, const char *part) {
+    int64_t got = read_bytes(in, into, bytes, -1);
+    if (got < bytes)
+        errx(EXIT_FAILED, "%s is cut short: its %s has %" PRId64 " of %" PRId64 " bytes", in->name,
+             part, got, bytes);
+}
+
+static void read_npy_header(input *in) {
+    unsigned char version[2], length[4] = {0};
+    read_part(in, version, sizeof version, "version");
+    if (version[0] < 1 || version[0] > 3 || version[1] != 0)
+        errx(EXIT_FAILED, "%s has .npy version %d.%d; Ferry reads 1.0, 2.0 and 3.0", in->name,
+             version[0], version[1]);
+    read_part(in, length, version[0] == 1 ? 2 : 4, "header length");
+    int64_t bytes = 0;
+    for (int i = 3; i >= 0; i--) bytes = bytes << 8 | length[i];
+    if (bytes > MOST_HEADER_BYTES)
+        errx(EXIT_FAILED, "%s has a header of %" PRId64 " bytes; the limit is %d", in->name, bytes,
+             MOST_HEADER_BYTES);
+    static char text[MOST_HEADER_BYTES + 1];
+    read_part(in, text, bytes, "header");
+    words problem;
+    if (!npy_parse(text, &in->form, &problem)) errx(EXIT_FAILED, "%s %s", in->name, problem.text);
+}
+
+static file_format find_format(const input *in) {
+    char magic[sizeof NPY_MAGIC] = "";
+    if (read_bytes(in, magic, sizeof magic - 1, -1) == 0)
+        errx(EXIT_FAILED, "%s is empty", in->name);
+    if (strcmp(magic, NPY_MAGIC) == 0) return NPY;
+    if (strncmp(magic, "PK\3\4", 4) == 0 || strncmp(magic, "\x1f\x8b", 2) == 0)
+        errx(EXIT_FAILED, "%s is an archive, such as .npz or .gz; unpack it first", in->name);
+    if (strcmp(magic, "# Crea") == 0 || strncmp(magic, "Octave", 6) == 0)
+        errx(EXIT_FAILED, "%s is in Octave's own format; save it with -v7", in->name);
+    if (strcmp(magic, "MATLAB") == 0 || format_of_name(in->name) == MAT) return MAT;
+    if (magic[0] == '\x80' && magic[1] >= 2 && magic[1] <= 5 && format_of_name(in->name) != RAW)
+        errx(EXIT_FAILED, "%s is a pickle, not an array; save it with numpy.save", in->name);
+    errx(EXIT_FAILED,
+         "%s is not a .npy or .mat file; for raw data give --raw-shape and --raw-dtype", in->name);
+}
+
+/* Checks the data's size, and finds an unknown length from it. */
+static void settle_size(input *in, int64_t present, bool is_exact) {
+    form *f = &in->form;
+    if (has_unknown_length(f)) {
+        int64_t frame = runs_of_slab(f, slowest_axis(f), 0, 1).bytes;
+        if (frame == 0 || present % frame != 0)
+            errx(EXIT_FAILED,
+                 "%s has %" PRId64
+                 " bytes of data, which is not a whole number of frames of %" PRId64,
+                 in->name, present, frame);
+        f->shape.dim[slowest_axis(f)] = present / frame;
+    }
+    int64_t bytes = byte_count(f->dtype, f->shape);
+    if (present == bytes) return;
+    if (in->format == RAW)
+        errx(EXIT_FAILED, "%s has %s%" PRId64 " bytes of data, but %s %s takes %" PRId64 "%s",
+             in->name, is_exact ? "" : "at least ", present, shape_words(f->shape).text,
+             ferry_dtype_name(f->dtype), bytes,
+             is_exact ? "" : "; a length of -1 takes all there is");
+    if (present < bytes)
+        errx(EXIT_FAILED, "%s is cut short: its data has %" PRId64 " of %" PRId64 " bytes",
+             in->name, present, bytes);
+    /* Either several arrays were saved to one file, or a text-mode transfer has damaged it. */
+    errx(EXIT_FAILED, "%s has more data than the one array that its header describes", in->name);
+}
+
+static void start_raw(input *in, const request *r, int64_t size) {
+    in->form = r->raw;
+    for (int a = 0; a < r->raw.shape.rank; a++)
+        if (r->raw.shape.dim[a] == UNKNOWN && a != slowest_axis(&r->raw))
+            errx(EXIT_USAGE, "--raw-shape may have -1 only on the slowest axis, which is %d",
+                 slowest_axis(&r->raw));
+    if (in->is_seekable && r->raw_offset > size)
+        errx(EXIT_FAILED, "--raw-offset is %" PRId64 ", but %s has only %" PRId64 " bytes",
+             r->raw_offset, in->name, size);
+    if (in->is_seekable) lseek(in->descriptor, r->raw_offset, SEEK_CUR);
+    static char skipped[CHUNK_BYTES];
+    for (int64_t left = r->raw_offset; !in->is_seekable && left > 0; left -= CHUNK_BYTES)
+        read_part(in, skipped, left < CHUNK_BYTES ? left : CHUNK_BYTES, "--raw-offset");
+}
+
+input input_open_file(const request *r) {
+    input in = {.name = is_standard(r->in) ? "standard input" : r->in};
+    in.descriptor = is_standard(r->in) ? STDIN_FILENO : open(r->in, O_RDONLY);
+    struct stat status;
+    if (in.descriptor < 0 || fstat(in.descriptor, &status) != 0)
+        err(EXIT_FAILED, "cannot open %s", in.name);
+    if (isatty(in.descriptor)) errx(EXIT_FAILED, "%s is a terminal", in.name);
+    in.is_seekable = S_ISREG(status.st_mode);
+    in.format = r->raw.dtype ? RAW : find_format(&in);
+    if (in.format == MAT) {
+        if (!in.is_seekable)
+            errx(EXIT_FAILED, "%s is a .mat file, which cannot come through a pipe", in.name);
+        return in;
+    }
+    if (in.format == NPY) read_npy_header(&in);
+    if (in.format == RAW) start_raw(&in, r, status.st_size);
+    check_size(&in.form, in.name);
+    if (!in.is_seekable) return in;
+    in.start = lseek(in.descriptor, 0, SEEK_CUR);
+    settle_size(&in, status.st_size - in.start, true);
+    return in;
+}
+
+input input_open(const request *r) {
+    input in = input_open_file(r);
+    if (in.format == MAT) mat_choose(&in, r->variable);
+    return in;
+}
+
+/* Memory grows with what really arrives, since a damaged header may promise any amount. */
+static char *read_to_the_end(input *in) {
+    int64_t most =
+        has_unknown_length(&in->form) ? INT64_MAX : byte_count(in->form.dtype, in->form.shape);
+    char *data = NULL;
+    int64_t got = 0;
+    for (int64_t room = 0; got == room && got <= most;) {
+        room += room / 2 + CHUNK_BYTES;
+        char *larger = realloc(data, (size_t)room);
+        if (!larger) err(EXIT_FAILED, "cannot hold %s", in->name);
+        data = larger;
+        got += read_bytes(in, data + got, room - got, -1);
+    }
+    settle_size(in, got, got <= most);
+    return data;
+}
+
+ferry_view input_map(input *in) {
+    if (in->format == MAT) return mat_read(in);
+    const char *data = in->is_seekable ? NULL : read_to_the_end(in);
+    int64_t bytes = byte_count(in->form.dtype, in->form.shape);
+    if (in->is_seekable && bytes > 0) {
+        data = mmap(NULL, (size_t)(in->start + bytes), PROT_READ, MAP_PRIVATE, in->descriptor, 0);
+        if (data == MAP_FAILED) err(EXIT_FAILED, "cannot map %s", in->name);
+        data += in->start;
+    }
+    return required(ferry_wrap(data, in->form.dtype, in->form.shape, in->form.layout, FERRY_HOST));
+}
+
+ferry_view input_native(const input *in, ferry_view part) {
+    if (!in->form.is_swapped) return part;
+    ferry_view copy = ferry_alloc(part.dtype, part.shape, in->form.layout, FERRY_HOST);
+    require(ferry_copy(copy, part, NULL));
+    swap_bytes(copy.dtype, copy.data, byte_count(copy.dtype, copy.shape));
+    return copy;
+}
+
+ferry_view input_select(input *in, const request *r) {
+    ferry_view view = input_map(in);
+    if (r->slice && (view = ferry_select(view, r->slice)).status)
+        errx(EXIT_FAILED, "--slice: %s", cause());
+    if (!r->permute.rank) return view;
+    if (r->permute.rank != view.shape.rank)
+        errx(EXIT_FAILED, "--permute has %d axes, but the array has %d", r->permute.rank,
+             view.shape.rank);
+    int axes[FERRY_MAX_RANK];
+    for (int a = 0; a < view.shape.rank; a++)
+        axes[a] = axis_from("--permute", r->permute.dim[a], view.shape.rank);
+    if ((view = ferry_permute(view, axes)).status) errx(EXIT_FAILED, "--permute: %s", cause());
+    return view;
+}
+
+static int64_t read_slab_from_stream(input *in, char *into, runs slab, int64_t frames) {
+    int64_t got = read_bytes(in, into, slab.bytes, -1);
+    in->consumed += got;
+    if (got < slab.bytes) {
+        input ended = *in; /* other threads are reading the form */
+        settle_size(&ended, in->consumed, true);
+        return got / (slab.bytes / frames);
+    }
+    if (!has_unknown_length(&in->form) &&
+        in->consumed == byte_count(in->form.dtype, in->form.shape))
+        settle_size(in, in->consumed + read_bytes(in, &(char){0}, 1, -1), false);
+    return frames;
+}
+
+int64_t input_read_slab(input *in, ferry_view slab, int axis, int64_t start) {
+    int64_t frames = slab.shape.dim[axis];
+    if (in->format == MAT) {
+        mat_read_slab(in, slab, axis, start);
+        return frames;
+    }
+    const runs r = runs_of_slab(&in->form, axis, start, frames);
+    if (!in->is_seekable) frames = read_slab_from_stream(in, slab.data, r, frames);
+    for (int64_t i = 0; in->is_seekable && i < r.count; i++)
+        if (read_bytes(in, (char *)slab.data + i * r.bytes, r.bytes,
+                       in->start + r.first + i * r.step) < r.bytes)
+            errx(EXIT_FAILED, "%s was cut short while it was being read", in->name);
+    if (in->form.is_swapped) swap_bytes(slab.dtype, slab.data, r.bytes * r.count);
+    return frames;
+}

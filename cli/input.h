@@ -1,0 +1,33 @@
+/* The array that the command reads. Each function exits on failure. */
+#pragma once
+
+#include "request.h"
+
+typedef struct {
+    const char *name;
+    file_format format;
+    struct form form;
+    int descriptor;
+    bool is_seekable;
+    int64_t start;    /* of the data */
+    int64_t consumed; /* bytes of data, on a stream */
+    const char *variable;
+    struct mat_input *mat;
+} input;
+
+/* Opens the file and finds its format. A .mat file's variable is not chosen yet. */
+input input_open_file(const request *r);
+input input_open(const request *r);
+
+/* The whole array, which may still have the file's byte order. A file is mapped, not read. */
+ferry_view input_map(input *in);
+
+/* A part of that, in this machine's byte order. */
+ferry_view input_native(const input *in, ferry_view part);
+
+/* After --slice and --permute. */
+ferry_view input_select(input *in, const request *r);
+
+/* Fills a dense slab with the frames from `start`, and returns their number, which is smaller only
+ * at the end of a stream of unknown length. */
+int64_t input_read_slab(input *in, ferry_view slab, int axis, int64_t start);

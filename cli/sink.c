@@ -1,0 +1,125 @@
+#include "sink.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "fail.h"
+#include "mat.h"
+#include "mat_header.h"
+#include "names.h"
+#include "npy.h"
+#include "output.h"
+#include "team.h"
+
+static file_format choose_format(const request *r, bool is_endless) {
+    if (r->format) return r->format;
+    if (format_of_name(r->out)) return format_of_name(r->out);
+    if (is_stream(r->out)) return is_endless ? RAW : NPY;
+    errx(EXIT_USAGE,
+         "%s does not end in .npy, .mat, .raw, .bin or .dat; rename it, or give --format", r->out);
+}
+
+static void plan_mat(sink *s, const char *variable) {
+    const request *r = s->request;
+    if (r->order == FERRY_ROW_MAJOR) errx(EXIT_USAGE, "a .mat file always has --order F");
+    if (!mat_type_of(s->form.dtype).class_number)
+        errx(EXIT_FAILED, "MATLAB has no %s; give --dtype float32",
+             ferry_dtype_name(s->form.dtype));
+    bool is_name = isalpha((unsigned char)*variable) && strlen(variable) < sizeof s->variable;
+    for (const char *at = variable; *at; at++) is_name &= isalnum((unsigned char)*at) || *at == '_';
+    if (!is_name)
+        errx(EXIT_USAGE, "'%s' is not a name that MATLAB allows for a variable", variable);
+    snprintf(s->variable, sizeof s->variable, "%s", variable);
+    s->form.layout = FERRY_COL_MAJOR;
+    s->is_large_mat = !fits_version_5(&s->form);
+    if (s->is_large_mat && (is_stream(r->out) || team_size() > 1))
+        errx(EXIT_FAILED,
+             "a .mat file of 2 GiB or more needs one process and a file; write .npy instead");
+}
+
+sink sink_plan(const request *r, const input *in, ferry_dtype dtype, ferry_shape shape) {
+    sink s = {.request = r, .form = {dtype, shape, r->order ? r->order : in->form.layout, false}};
+    const bool is_endless = has_unknown_length(&s.form);
+    check_size(&s.form, r->out);
+    s.format = choose_format(r, is_endless);
+    if (is_endless && s.format != RAW && (s.format == MAT || is_stream(r->out)))
+        errx(EXIT_FAILED, "an unknown number of frames can go only to raw data, or to a .npy file");
+    if (s.format == NPY && !kind_of(dtype))
+        errx(EXIT_FAILED, "NumPy has no %s; give --dtype float32", ferry_dtype_name(dtype));
+    if (s.format == MAT)
+        plan_mat(&s, in->variable ? in->variable : r->variable ? r->variable : "data");
+    if (r->variable && s.format != MAT && in->format != MAT)
+        errx(EXIT_USAGE, "--var needs a .mat file");
+    return s;
+}
+
+void sink_check_frames(const sink *s, int axis) {
+    if (!is_stream(s->request->out)) return;
+    if (team_size() > 1) errx(EXIT_FAILED, "several ranks can write only to a file");
+    if (s->format == MAT || runs_of_slab(&s->form, axis, 0, 1).count > 1)
+        errx(EXIT_FAILED, "only .npy or raw frames on the slowest axis can be written to a pipe");
+}
+
+static void write_npy_header(const sink *s) {
+    char header[NPY_HEADER_BYTES];
+    npy_format(&s->form, header);
+    output_write(header, sizeof header, 0);
+}
+
+void sink_open(sink *s) {
+    output_open(s->request->out);
+    if (s->format == NPY) s->start[0] = NPY_HEADER_BYTES;
+    if (s->format == NPY && is_stream(s->request->out)) write_npy_header(s);
+    if (s->format != MAT) return;
+    if (s->is_large_mat)
+        mat_create_large(output_draft(), s->request->out);
+    else
+        begin_version_5(&s->form, s->variable, s->start);
+}
+
+static void write_runs(const form *f, int64_t base, ferry_view slab, int axis, int64_t start) {
+    runs r = {0, byte_count(slab.dtype, slab.shape), 0, 1};
+    if (slab.shape.rank > 0) r = runs_of_slab(f, axis, start, slab.shape.dim[axis]);
+    for (int64_t i = 0; i < r.count && r.bytes > 0; i++)
+        output_write((char *)slab.data + i * r.bytes, r.bytes, base + r.first + i * r.step);
+}
+
+static void write_planes(const sink *s, ferry_view slab, int axis, int64_t start) {
+    form parts = s->form;
+    parts.dtype = part_type(parts.dtype);
+    ferry_view plane = ferry_alloc(parts.dtype, slab.shape, parts.layout, FERRY_HOST);
+    for (int part = 0; part < 2; part++) {
+        require(ferry_copy(plane, plane_of(slab, part), NULL));
+        write_runs(&parts, s->start[part], plane, axis, start);
+        if (start == 0 && part == 0) end_version_5_plane(&s->form, s->start[0], true);
+    }
+    ferry_free(&plane);
+}
+
+void sink_write(sink *s, ferry_view slab, int axis, int64_t start) {
+    if (s->is_large_mat)
+        mat_append(s->variable, slab, axis);
+    else if (s->format == MAT && is_complex(slab.dtype))
+        write_planes(s, slab, axis, start);
+    else
+        write_runs(&s->form, s->start[0], slab, axis, start);
+}
+
+void sink_close(sink *s) {
+    const request *r = s->request;
+    if (s->format == NPY && !is_stream(r->out)) write_npy_header(s);
+    if (s->is_large_mat)
+        mat_close_large();
+    else if (s->format == MAT)
+        end_version_5_plane(&s->form, s->start[is_complex(s->form.dtype)], false);
+    output_commit();
+    if (!r->is_quiet && team_rank() == 0)
+        fprintf(stderr, "%s: %s\n", is_standard(r->out) ? "standard output" : r->out,
+                form_words(&s->form).text);
+}
+
+void sink_write_whole(sink *s, ferry_view array) {
+    sink_open(s);
+    sink_write(s, array, slowest_axis(&s->form), 0);
+    sink_close(s);
+}

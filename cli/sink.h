@@ -1,0 +1,29 @@
+/* The array that the command writes, in its file's format. Each function exits on failure. */
+#pragma once
+
+#include "input.h"
+
+typedef struct {
+    const request *request;
+    file_format format;
+    form form;
+    char variable[64];
+    bool is_large_mat;
+    int64_t start[2]; /* of the data, and of a .mat file's imaginary parts */
+} sink;
+
+/* Settles the format and the memory order, and writes nothing. */
+sink sink_plan(const request *r, const input *in, ferry_dtype dtype, ferry_shape shape);
+
+/* Refuses an axis whose frames cannot be written one after another. */
+void sink_check_frames(const sink *s, int axis);
+
+void sink_open(sink *s);
+
+/* The slab is dense, in the sink's order, and holds the frames from `start`. */
+void sink_write(sink *s, ferry_view slab, int axis, int64_t start);
+
+/* An unknown length must have been filled in. */
+void sink_close(sink *s);
+
+void sink_write_whole(sink *s, ferry_view array);

@@ -1,0 +1,26 @@
+/* The plain command links no MPI. Under mpirun it hands over to its twin, which does. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fail.h"
+#include "team.h"
+
+void team_join(char **argv) {
+    const char *ranks =
+        getenv("OMPI_COMM_WORLD_SIZE") ? getenv("OMPI_COMM_WORLD_SIZE") : getenv("PMI_SIZE");
+    if (!ranks || strtol(ranks, NULL, 10) < 2) return;
+    char self[PATH_MAX] = "", twin[PATH_MAX + sizeof "-mpi"];
+    if (!realpath("/proc/self/exe", self)) err(EXIT_FAILED, "cannot find this program's folder");
+    snprintf(twin, sizeof twin, "%s-mpi", self);
+    execv(twin, argv);
+    err(EXIT_FAILED, "mpirun needs %s, which `make mpi` builds", twin);
+}
+
+void team_admit(void) {}
+void team_leave(void) {}
+int team_rank(void) { return 0; }
+int team_size(void) { return 1; }
+void team_share(void *data, size_t bytes) {}
+void team_meet(void) {}

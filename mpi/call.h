@@ -1,0 +1,59 @@
+/* One collective call. A rank that has failed goes on with the protocol, so that none hangs. */
+#pragma once
+
+#include <ferry/mpi.h>
+#include <inttypes.h>
+#include <stdbool.h>
+
+enum { MESSAGE_BYTES = 600, BUFFERS = 4 };
+
+/* What Ferry keeps with a communicator, until that is freed. */
+typedef struct {
+    MPI_Comm comm; /* a duplicate, whose messages cannot meet the program's */
+    ferry_view buffer[BUFFERS];
+} channel;
+
+typedef struct {
+    ferry_status status;
+    char message[MESSAGE_BYTES];
+} verdict;
+
+typedef struct {
+    const char *function;
+    channel *channel;
+    MPI_Comm comm;
+    int rank, size;
+    verdict first; /* this rank's first failure */
+} call;
+
+ferry_status begin_call(call *c, const char *function, MPI_Comm comm);
+
+/* Each records a failure, unless there is an earlier one. */
+void note(call *c, ferry_status status);
+void note_mpi(call *c, int error);
+__attribute__((format(printf, 3, 4))) void refuse(call *c, ferry_status status, const char *format,
+                                                  ...);
+
+/* Gives every rank the lowest failed rank's failure. */
+ferry_status agree(call *c);
+
+/* Notes whatever would make ferry_copy refuse to write that type into the view. */
+void check_destination(call *c, ferry_view dst, ferry_dtype from);
+
+/* Makes the first `count` buffers fit the pieces of such a view. */
+void reserve(call *c, int count, ferry_view view, ferry_dtype wire);
+
+/* Views travel in row-major pieces, which depend only on the shape and the type on the wire. */
+int64_t piece_count(ferry_shape shape, ferry_dtype wire);
+ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index);
+
+typedef struct {
+    ferry_view view;
+    void *data; /* valid even if the view has failed */
+    int bytes;
+} packet;
+
+packet packet_for(const call *c, int buffer, ferry_view piece, ferry_dtype wire);
+
+/* Such views travel with their axes reversed, so that packing need not transpose. */
+bool is_column_major(ferry_view view);

@@ -1,0 +1,139 @@
+/* Halos, one axis after another. A face spans the other axes' halos, which fills the corners. */
+#include "call.h"
+
+typedef struct {
+    ferry_shape shape;
+    ferry_dtype dtype;
+    int64_t width[FERRY_MAX_RANK];
+} claim;
+
+typedef struct {
+    call call;
+    ferry_view array;
+    claim own;
+    int axes;
+    int neighbour[FERRY_MAX_RANK][2];
+    /* The least over all ranks: each axis's interior, then whether the array is column-major. */
+    int64_t least[FERRY_MAX_RANK + 1];
+} job;
+
+static void check_own(job *j, const int64_t *widths) {
+    call *c = &j->call;
+    const ferry_shape shape = j->array.shape;
+    note(c, ferry_read_only(j->array).status);
+    check_destination(c, j->array, j->array.dtype);
+    if (!widths) refuse(c, FERRY_BAD_ARGUMENT, "widths is null");
+    if (j->axes > shape.rank)
+        refuse(c, FERRY_SHAPE_MISMATCH, "comm has %d dimensions, but the array has rank %d",
+               j->axes, shape.rank);
+    for (int a = 0; widths && a < j->axes && c->first.status == FERRY_OK; a++) {
+        j->own.width[a] = widths[a];
+        if (widths[a] < 0 || (widths[a] > 0 && widths[a] > (shape.dim[a] - 1) / 2))
+            refuse(c, FERRY_OUT_OF_RANGE,
+                   "widths[%d] is %" PRId64 ", which leaves no interior in the length %" PRId64, a,
+                   widths[a], shape.dim[a]);
+        else
+            j->least[a] = shape.dim[a] - 2 * widths[a];
+    }
+    j->least[FERRY_MAX_RANK] = c->first.status == FERRY_OK && is_column_major(j->array);
+}
+
+static void compare_with_neighbour(job *j, int axis) {
+    call *c = &j->call;
+    int *peer = j->neighbour[axis];
+    note_mpi(c, MPI_Cart_shift(c->comm, axis, 1, &peer[0], &peer[1]));
+    claim other = j->own;
+    note_mpi(c, MPI_Sendrecv(&j->own, sizeof other, MPI_BYTE, peer[1], 0, &other, sizeof other,
+                             MPI_BYTE, peer[0], 0, c->comm, MPI_STATUS_IGNORE));
+    if (other.dtype != j->own.dtype)
+        refuse(c, FERRY_TYPE_MISMATCH, "the array is %s, but on rank %d it is %s",
+               ferry_dtype_name(j->own.dtype), peer[0], ferry_dtype_name(other.dtype));
+    if (other.shape.rank != j->own.shape.rank)
+        refuse(c, FERRY_SHAPE_MISMATCH, "the array has %d axes, but on rank %d it has %d",
+               j->own.shape.rank, peer[0], other.shape.rank);
+    for (int a = 0; a < j->own.shape.rank; a++) {
+        if (other.width[a] != j->own.width[a])
+            refuse(c, FERRY_BAD_ARGUMENT,
+                   "widths[%d] is %" PRId64 ", but on rank %d it is %" PRId64, a, j->own.width[a],
+                   peer[0], other.width[a]);
+        if (a != axis && other.shape.dim[a] != j->own.shape.dim[a])
+            refuse(c, FERRY_SHAPE_MISMATCH,
+                   "axis %d has length %" PRId64 ", but on rank %d it has %" PRId64, a,
+                   j->own.shape.dim[a], peer[0], other.shape.dim[a]);
+    }
+}
+
+static ferry_view face(const job *j, int axis, int64_t start, int64_t layers) {
+    const ferry_view view = ferry_slice(j->array, axis, start, start + layers, 1);
+    return j->least[FERRY_MAX_RANK] ? ferry_permute(view, NULL) : view;
+}
+
+/* The first face travels while the second is packed. */
+static void swap_pieces(call *c, const int *peer, const ferry_view *out, const ferry_view *in) {
+    MPI_Request receiving[2], sending[2];
+    packet arrived[2];
+    for (int side = 0; side < 2; side++) {
+        const packet *p = &arrived[side];
+        arrived[side] = packet_for(c, side, in[side], in->dtype);
+        note_mpi(c, MPI_Irecv(p->data, p->bytes, MPI_BYTE, peer[side], !side, c->comm,
+                              &receiving[side]));
+    }
+    for (int side = 0; side < 2; side++) {
+        const packet p = packet_for(c, 2 + side, out[side], out->dtype);
+        if (peer[side] != MPI_PROC_NULL) note(c, ferry_copy(p.view, out[side], NULL));
+        note_mpi(c,
+                 MPI_Isend(p.data, p.bytes, MPI_BYTE, peer[side], side, c->comm, &sending[side]));
+    }
+    note_mpi(c, MPI_Waitall(2, receiving, MPI_STATUSES_IGNORE));
+    for (int side = 0; side < 2; side++)
+        if (peer[side] != MPI_PROC_NULL) note(c, ferry_copy(in[side], arrived[side].view, NULL));
+    note_mpi(c, MPI_Waitall(2, sending, MPI_STATUSES_IGNORE));
+}
+
+/* A halo wider than the thinnest interior takes several rounds, which pass on what has arrived. */
+static void exchange_along(job *j, int axis) {
+    const int64_t width = j->own.width[axis], end = j->array.shape.dim[axis] - width;
+    const int *peer = j->neighbour[axis];
+    for (int64_t done = 0, n; done < width; done += n) {
+        n = width - done < j->least[axis] ? width - done : j->least[axis];
+        const ferry_view out[2] = {face(j, axis, width + done, n),
+                                   face(j, axis, end - done - n, n)};
+        const ferry_view in[2] = {face(j, axis, width - done - n, n), face(j, axis, end + done, n)};
+        if (peer[0] == j->call.rank) {
+            note(&j->call, ferry_copy(in[0], out[1], NULL));
+            note(&j->call, ferry_copy(in[1], out[0], NULL));
+            continue;
+        }
+        const ferry_dtype wire = j->array.dtype;
+        for (int64_t i = 0, count = piece_count(in->shape, wire); i < count; i++)
+            swap_pieces(&j->call, peer,
+                        (ferry_view[]){piece_of(out[0], wire, i), piece_of(out[1], wire, i)},
+                        (ferry_view[]){piece_of(in[0], wire, i), piece_of(in[1], wire, i)});
+    }
+}
+
+ferry_status ferry_mpi_exchange_halos(ferry_view array, const int64_t *widths, MPI_Comm comm) {
+    job j = {.array = array, .own = {.shape = array.shape, .dtype = array.dtype}};
+    call *c = &j.call;
+    int topology = MPI_UNDEFINED;
+    const ferry_status status = begin_call(c, __func__, comm);
+    if (status != FERRY_OK) return status;
+    MPI_Topo_test(c->comm, &topology);
+    if (topology == MPI_CART)
+        MPI_Cartdim_get(c->comm, &j.axes);
+    else
+        refuse(c, FERRY_BAD_ARGUMENT, "comm is not Cartesian; make one with MPI_Cart_create");
+    check_own(&j, widths);
+    if (agree(c) != FERRY_OK) return c->first.status;
+
+    note_mpi(
+        c, MPI_Allreduce(MPI_IN_PLACE, j.least, FERRY_MAX_RANK + 1, MPI_INT64_T, MPI_MIN, c->comm));
+    for (int a = 0; a < j.axes; a++) {
+        compare_with_neighbour(&j, a);
+        if (j.neighbour[a][0] != c->rank)
+            reserve(c, BUFFERS, face(&j, a, 0, j.own.width[a]), array.dtype);
+    }
+    if (agree(c) != FERRY_OK) return c->first.status;
+    for (int a = 0; a < j.axes; a++) exchange_along(&j, a);
+    return agree(c);
+}

@@ -1,0 +1,75 @@
+/* Views in pieces of bounded size, and the buffers that they pass through. */
+#include <stdlib.h>
+
+#include "call.h"
+
+enum { PIECE_BYTES = 16 << 20 };
+
+/* A piece has one index of each axis before `axis`, and `step` of that one. */
+typedef struct {
+    int axis;
+    int64_t step, per_line;
+} cut;
+
+static int64_t byte_count(ferry_shape shape, ferry_dtype dtype) {
+    int64_t bytes = (int64_t)ferry_dtype_size(dtype);
+    for (int a = 0; a < shape.rank; a++) bytes *= shape.dim[a];
+    return bytes;
+}
+
+static cut cut_of(ferry_shape shape, ferry_dtype wire) {
+    int axis = shape.rank - 1;
+    int64_t inner = (int64_t)ferry_dtype_size(wire);
+    while (axis > 0 && inner * shape.dim[axis] <= PIECE_BYTES) inner *= shape.dim[axis--];
+    const int64_t step = PIECE_BYTES / inner;
+    return (cut){axis, step, (shape.dim[axis] + step - 1) / step};
+}
+
+int64_t piece_count(ferry_shape shape, ferry_dtype wire) {
+    if (byte_count(shape, wire) == 0) return 0;
+    const cut c = cut_of(shape, wire);
+    int64_t count = c.per_line;
+    for (int a = 0; a < c.axis; a++) count *= shape.dim[a];
+    return count;
+}
+
+ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index) {
+    const cut c = cut_of(view.shape, wire);
+    const int64_t start = index % c.per_line * c.step, left = view.shape.dim[c.axis] - start;
+    view = ferry_slice(view, c.axis, start, start + (left < c.step ? left : c.step), 1);
+    index /= c.per_line;
+    for (int a = c.axis - 1; a >= 0; a--) {
+        const int64_t length = view.shape.dim[a];
+        view = ferry_index(view, a, index % length);
+        index /= length;
+    }
+    return view;
+}
+
+void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
+    int64_t bytes = byte_count(view.shape, wire);
+    if (bytes > PIECE_BYTES) bytes = PIECE_BYTES;
+    const bool wants_pinned = view.place >= FERRY_GPU(0);
+    for (ferry_view *buffer = c->channel->buffer; buffer < c->channel->buffer + count; buffer++) {
+        const bool is_pinned = buffer->place == FERRY_PINNED;
+        if (buffer->shape.dim[0] >= bytes && (is_pinned || !wants_pinned)) continue;
+        if (buffer->shape.dim[0] > bytes) bytes = buffer->shape.dim[0];
+        ferry_free(buffer);
+        *buffer = ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR,
+                              wants_pinned || is_pinned ? FERRY_PINNED : FERRY_HOST);
+        note(c, buffer->status);
+    }
+}
+
+packet packet_for(const call *c, int buffer, ferry_view piece, ferry_dtype wire) {
+    const ferry_view *memory = &c->channel->buffer[buffer];
+    return (packet){ferry_wrap(memory->data, wire, piece.shape, FERRY_ROW_MAJOR, memory->place),
+                    memory->data, (int)byte_count(piece.shape, wire)};
+}
+
+bool is_column_major(ferry_view view) {
+    int first = 0, last = view.shape.rank - 1;
+    while (first < last && view.shape.dim[first] < 2) first++;
+    while (first < last && view.shape.dim[last] < 2) last--;
+    return first < last && llabs(view.stride[first]) < llabs(view.stride[last]);
+}
