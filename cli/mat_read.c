@@ -1,4 +1,3 @@
-#include <byteswap.h>
 #include <limits.h>
 #include <matio.h>
 #include <stdio.h>
@@ -7,10 +6,12 @@
 
 #include "fail.h"
 #include "mat.h"
+#include "mat_check.h"
 
 struct mat_input {
     mat_t *file;
     matvar_t *variable;
+    int position; /* among the file's variables */
     ferry_dtype stored;
     ferry_view whole; /* once it has been read */
 };
@@ -24,21 +25,6 @@ static void note_complaint(int level, char *message) {
                  message);
 }
 
-/* matio would give zeros for what is missing from a file of version 5. */
-static void check_version_5_length(const input *in) {
-    enum { HEADER_BYTES = 128 };
-    uint16_t mark = 0;
-    uint32_t tag[2];
-    bool is_swapped =
-        pread(in->descriptor, &mark, 2, HEADER_BYTES - 2) == 2 && mark != ('M' << 8 | 'I');
-    int64_t size = lseek(in->descriptor, 0, SEEK_END), end = HEADER_BYTES;
-    while (pread(in->descriptor, tag, sizeof tag, end) == sizeof tag)
-        end += (int64_t)sizeof tag + (is_swapped ? bswap_32(tag[1]) : tag[1]);
-    if (end > size)
-        errx(EXIT_FAILED, "%s is cut short: it has %" PRId64 " of %" PRId64 " bytes", in->name,
-             size, end);
-}
-
 static mat_t *open_file(const input *in) {
     Mat_LogInitFunc("ferry", note_complaint);
     mat_t *file =
@@ -50,8 +36,9 @@ static mat_t *open_file(const input *in) {
 }
 
 /* A nameless variable holds the innards of objects. */
-static matvar_t *next_variable(mat_t *file) {
+static matvar_t *next_variable(mat_t *file, int *position) {
     for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); Mat_VarFree(variable)) {
+        ++*position;
         if (!variable->name || !*variable->name) continue;
         for (char *letter = variable->name; *letter; letter++)
             if (*letter < ' ' || *letter > '~') *letter = '?';
@@ -95,7 +82,8 @@ static form form_of(const matvar_t *variable) {
 void mat_list(const input *in) {
     mat_t *file = open_file(in);
     int count = 0;
-    for (matvar_t *variable; (variable = next_variable(file)); Mat_VarFree(variable), count++) {
+    for (matvar_t *variable; (variable = next_variable(file, &(int){0}));
+         Mat_VarFree(variable), count++) {
         const form f = is_usable(variable) ? form_of(variable) : (form){0};
         printf("%s: %s\n", variable->name, f.dtype ? form_words(&f).text : other_kind(variable));
     }
@@ -107,8 +95,8 @@ void mat_choose(input *in, const char *name) {
     static struct mat_input mat;
     mat.file = open_file(in);
     char present[1024] = "";
-    int matches = 0;
-    for (matvar_t *variable; (variable = next_variable(mat.file));) {
+    int matches = 0, position = -1;
+    for (matvar_t *variable; (variable = next_variable(mat.file, &position));) {
         size_t used = strlen(present);
         snprintf(
             present + used, sizeof present - used, "%s%s (%s)", used ? ", " : "", variable->name,
@@ -116,7 +104,9 @@ void mat_choose(input *in, const char *name) {
         bool is_match = name ? strcmp(name, variable->name) == 0 : stored_type(variable) != 0;
         matches += is_match;
         Mat_VarFree(is_match ? mat.variable : variable);
-        if (is_match) mat.variable = variable;
+        if (!is_match) continue;
+        mat.variable = variable;
+        mat.position = position;
     }
     if (!*present)
         errx(EXIT_FAILED, "%s has no variable that Ferry can read%s%s", in->name,
@@ -157,6 +147,7 @@ ferry_view mat_read(input *in) {
     if (mat->whole.dtype) return mat->whole;
     if (byte_count(f->dtype, f->shape) == 0)
         return ferry_alloc(f->dtype, f->shape, f->layout, FERRY_HOST);
+    if (Mat_GetVersion(mat->file) == MAT_FT_MAT5) check_version_5_sum(in, mat->position);
     check_read(in, Mat_VarReadDataAll(mat->file, mat->variable) || !mat->variable->data);
     void *data = mat->variable->data;
     if (f->dtype == mat->stored)

@@ -51,6 +51,8 @@ void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
     if (bytes > PIECE_BYTES) bytes = PIECE_BYTES;
     const bool wants_pinned = view.place >= FERRY_GPU(0);
     for (ferry_view *buffer = c->channel->buffer; buffer < c->channel->buffer + count; buffer++) {
+        if (buffer->data && ferry_read_only(*buffer).status)
+            ferry_free(buffer); /* a GPU was reset */
         const bool is_pinned = buffer->place == FERRY_PINNED;
         if (buffer->shape.dim[0] >= bytes && (is_pinned || !wants_pinned)) continue;
         if (buffer->shape.dim[0] > bytes) bytes = buffer->shape.dim[0];

@@ -52,6 +52,10 @@ typedef struct {
     ferry_place (*current)(void);
     ferry_status (*describe)(ferry_place place, char *text, size_t size);
 
+    /* How often a program has reset the GPU, or for FERRY_PINNED any GPU. What was made there
+     * under an earlier count is gone, and must be neither used nor released. */
+    uint32_t (*resets)(ferry_place place);
+
     /* Never starts the driver. */
     fy_location (*locate)(const void *pointer);
 

@@ -16,6 +16,10 @@ endif()
 add_test(NAME suite COMMAND ferry_tests)
 add_subdirectory(kernels)
 
+if(ferry_has_cuda)
+    add_executable(ferry_accidents accidents.cu)
+    target_link_libraries(ferry_accidents PRIVATE ferry Threads::Threads)
+endif()
 if(FERRY_MPI)
     add_executable(ferry_mpi_tests mpi/main.c)
     target_link_libraries(ferry_mpi_tests PRIVATE ferry_mpi)
@@ -24,7 +28,10 @@ endif()
 # The same suite on two simulated GPUs, which is of most use under a sanitizer.
 if(FERRY_SANITIZE)
     add_executable(ferry_simulated_tests simulator/backend.cpp simulator/kernels.cpp
-                                         simulator/machine.cpp)
+                                         simulator/machine.cpp simulator/shortage.cpp)
+    foreach(function malloc calloc realloc posix_memalign pthread_create)
+        target_link_options(ferry_simulated_tests PRIVATE LINKER:--wrap=${function})
+    endforeach()
     target_link_libraries(ferry_simulated_tests PRIVATE suite ferry_core kernels_c kernels_c_checked
                                                         kernels_cpp kernels_cpp_checked)
     target_compile_options(ferry_simulated_tests PRIVATE -fno-strict-aliasing)

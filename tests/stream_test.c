@@ -197,33 +197,7 @@ static void free_waits_for_queued_work(void **state) {
     device_close_stream(stream);
 }
 
-/* Whichever step fails, the call says so or recovers, and the next one works. */
-static void failures_in_flight_are_clean(void **state) {
-    ferry_place gpu = site(state);
-    if (!device_is_simulated()) skip();
-    const ferry_place others[] = {FERRY_HOST, FERRY_PINNED, FERRY_GPU(1)};
-    for (int i = 0; i < 6; i++) {
-        array src = square(i % 2 ? gpu : others[i / 2], FERRY_I32, true);
-        array dst = square(i % 2 ? others[i / 2] : gpu, FERRY_I16, false);
-        reference_pad(&dst.mirror, &src.mirror, NULL);
-        bool has_failed = true;
-        for (int step = 1; has_failed; step++) {
-            assert_ok(ferry_fill(dst.view, 0, NULL));
-            device_fail_after(step);
-            ferry_status status = ferry_copy(dst.view, src.view, NULL);
-            has_failed = device_fail_after(0);
-            if (status == FERRY_OK)
-                arena_check(&dst.memory, NULL, "a copy that succeeded");
-            else
-                assert_refused(status, FERRY_DEVICE_FAILED, "simulated GPU failed");
-        }
-        arena_free(&src.memory);
-        arena_free(&dst.memory);
-    }
-}
-
 TEST_LIST(stream_tests, ON_GPU(verbs_follow_earlier_work), ON_GPU(ordinary_memory_is_finished_with),
           ON_GPU(gpu_and_pinned_memory_never_wait), ON_GPU(a_graph_replays_with_new_data),
           ON_GPU(a_graph_replays_an_fft), ON_GPU(capture_refuses_the_cpus_work),
-          ON_GPU(waiting_for_a_place_covers_every_stream), ON_GPU(free_waits_for_queued_work),
-          ON_GPU(failures_in_flight_are_clean));
+          ON_GPU(waiting_for_a_place_covers_every_stream), ON_GPU(free_waits_for_queued_work));

@@ -146,10 +146,11 @@ def test_a_mat_file_cut_anywhere_is_refused(command, works, tmp_path, options):
 def test_damage_inside_a_compressed_variable_is_refused(command, tmp_path):
     whole = io.BytesIO()
     scipy.io.savemat(whole, {"x": np.random.default_rng(1).random((99, 99))}, do_compression=True)
-    damaged = bytearray(whole.getvalue())
-    damaged[len(damaged) // 2] ^= 1
-    (tmp_path / "in.mat").write_bytes(damaged)
-    assert_refused(command("convert", "in.mat", "out.npy"), "damaged")
+    for at in range(999, whole.tell(), 997):
+        damaged = bytearray(whole.getvalue())
+        damaged[at] ^= 1
+        (tmp_path / "in.mat").write_bytes(damaged)
+        assert_refused(command("convert", "in.mat", "out.npy"), "damaged")
 
 
 def test_choosing_a_variable(command, works, tmp_path):

@@ -60,9 +60,11 @@ Block take_block(int64_t bytes, ferry_place place) {
     std::vector<Block> &blocks = cached[place];
     for (auto at = blocks.end(); at != blocks.begin();) {
         if (byte_count((--at)->owner) != bytes) continue;
-        const Block block = *at;
+        Block block = *at;
         blocks.erase(at);
-        return block;
+        if (ferry_read_only(block.owner).status == FERRY_OK) return block;
+        ferry_free(&block.owner); // the GPU was reset
+        break;
     }
     auto attempt = [&] {
         return ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR, place);
@@ -124,7 +126,12 @@ View allocate(ferry_dtype dtype, const ferry_shape &shape, ferry_layout layout, 
     };
     if (block.may_be_in_use) wait_for(memory->place);
     memory->is_exported = false;
-    return {checked(ferry_wrap(block.owner.data, dtype, shape, layout, memory->place)), memory};
+    // Derived from the block, so that it is refused if the block is lost.
+    ferry_view view = ferry_slice(block.owner, 0, 0, bytes, 1);
+    view.dtype = dtype;
+    view.stride[0] = static_cast<int64_t>(ferry_dtype_size(dtype));
+    view.shape.dim[0] = bytes / view.stride[0];
+    return {checked(ferry_reshape(view, shape, layout)), memory};
 }
 
 void free_cached() {

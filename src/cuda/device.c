@@ -12,12 +12,15 @@ static struct {
     CUresult (*set_context)(CUcontext);
     CUresult (*retain_primary)(CUcontext *, CUdevice);
     CUresult (*get_primary_state)(CUdevice, unsigned *, int *);
+    CUresult (*get_context_id)(CUcontext, unsigned long long *);
 } driver;
 
 static atomic_bool has_tried, is_forked;
 static cudaError_t start_error;
 static int gpu_count;
 static _Atomic(CUcontext) primary[FY_MAX_GPUS];
+static _Atomic(unsigned long long) primary_id[FY_MAX_GPUS];
+static _Atomic(uint32_t) resets[FY_MAX_GPUS];
 
 ferry_status fy_cuda_status(cudaError_t error, const char *action) {
     if (error == cudaSuccess) return FERRY_OK;
@@ -39,6 +42,7 @@ static cudaError_t start(void) {
     if (!error) error = find_entry("cuCtxSetCurrent", &driver.set_context);
     if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &driver.retain_primary);
     if (!error) error = find_entry("cuDevicePrimaryCtxGetState", &driver.get_primary_state);
+    if (!error) error = find_entry("cuCtxGetId", &driver.get_context_id);
     if (!error) pthread_atfork(NULL, NULL, note_fork);
     return error;
 }
@@ -72,6 +76,35 @@ bool fy_cuda_is_in_use(ferry_place gpu) {
     int is_active = 0;
     driver.get_primary_state(fy_gpu_number(gpu), &(unsigned){0}, &is_active);
     return is_active;
+}
+
+/* After a reset the primary context has the same handle, but is destroyed or has a new id. */
+static bool was_reset(int number) {
+    CUcontext context = primary[number];
+    unsigned long long id = 0;
+    if (!context || is_forked) return false;
+    CUresult result = driver.get_context_id(context, &id);
+    if (result == CUDA_SUCCESS) return id != primary_id[number];
+    return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+}
+
+static uint32_t count_resets(int number) {
+    if (!was_reset(number)) return resets[number];
+    fy_lock(FY_LOCK_DEVICES);
+    if (was_reset(number)) {
+        resets[number]++;
+        primary[number] = NULL;
+    }
+    fy_unlock(FY_LOCK_DEVICES);
+    return resets[number];
+}
+
+uint32_t fy_cuda_resets(ferry_place place) {
+    if (fy_is_gpu(place)) return count_resets(fy_gpu_number(place));
+    uint32_t total = 0;
+    for (int number = 0; has_tried && number < fy_min(gpu_count, FY_MAX_GPUS); number++)
+        total += count_resets(number);
+    return total;
 }
 
 ferry_place fy_cuda_current(void) {
@@ -125,15 +158,19 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     int count = 0;
     FY_TRY(fy_cuda_count(&count));
     int number = fy_gpu_number(place == FERRY_PINNED ? fy_cuda_current() : place);
+    count_resets(number);
     CUcontext context = primary[number];
     bool is_first_visit = !context;
     if (is_first_visit) {
         FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
+        unsigned long long id = 0;
+        driver.get_context_id(context, &id);
+        primary_id[number] = id;
         primary[number] = context;
     }
     driver.get_context(&visit->saved_context);
     visit->has_switched = visit->saved_context != context;
-    if (visit->has_switched) driver.set_context(context);
+    if (visit->has_switched || is_first_visit) driver.set_context(context);
     /* Another stream's capture must neither forbid these calls nor be spoilt by them. */
     visit->saved_mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);

@@ -12,6 +12,7 @@ ferry_status fy_cuda_status(cudaError_t error, const char *action);
 ferry_status fy_cuda_count(int *count);
 bool fy_cuda_is_started(void);
 bool fy_cuda_is_in_use(ferry_place gpu); /* by any library */
+uint32_t fy_cuda_resets(ferry_place place);
 ferry_place fy_cuda_current(void);
 fy_location fy_cuda_locate(const void *pointer);
 ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place);

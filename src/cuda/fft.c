@@ -57,6 +57,7 @@ static ferry_status check(cufftResult result, const char *action) {
 typedef struct {
     cufftHandle handle;
     size_t work_bytes;
+    uint32_t resets;
     bool is_in_graph; /* a graph may replay it at any time, so it is never destroyed */
 } cached_plan;
 
@@ -94,9 +95,11 @@ static cufftResult make_plan(cached_plan *plan, const fy_fft_pass *pass) {
 
 static ferry_status take_plan(const fy_fft_pass *key, cached_plan **plan) {
     *plan = fy_take_plan(&cache, key);
-    if (*plan) return FERRY_OK;
-    *plan = calloc(1, sizeof **plan);
+    uint32_t resets = fy_cuda_resets(key->place);
+    if (*plan && (*plan)->resets == resets) return FERRY_OK;
+    if (!*plan) *plan = malloc(sizeof **plan);
     if (!*plan) return FY_FAIL(FERRY_NO_MEMORY, "no memory for an FFT plan");
+    **plan = (cached_plan){.resets = resets};
     ferry_status status = check(make_plan(*plan, key), "plan a transform");
     if (status != FERRY_OK) free(*plan);
     return status;
@@ -105,7 +108,7 @@ static ferry_status take_plan(const fy_fft_pass *key, cached_plan **plan) {
 /* Destroying a plan frees its tables, which waits for the work that uses them. */
 static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
     FY_VISIT(place);
-    if (!plan->is_in_graph) cufft.Destroy(plan->handle);
+    if (!plan->is_in_graph && plan->resets == fy_cuda_resets(place)) cufft.Destroy(plan->handle);
     return FERRY_OK;
 }
 

@@ -15,6 +15,7 @@ static _Atomic(cudaMemPool_t) pools[FY_MAX_GPUS];
 static struct {
     atomic_bool is_taken;
     _Atomic(char *) memory;
+    uint32_t resets;
 } small_blocks[FY_MAX_GPUS];
 
 static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) {
@@ -73,7 +74,9 @@ ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory) {
     int number = fy_gpu_number(queue.place);
     if (!queue.stream && bytes <= FY_SMALL_SCRATCH_BYTES &&
         !atomic_exchange(&small_blocks[number].is_taken, true)) {
-        *memory = small_blocks[number].memory;
+        uint32_t resets = fy_cuda_resets(queue.place);
+        *memory = small_blocks[number].resets == resets ? small_blocks[number].memory : NULL;
+        small_blocks[number].resets = resets;
         ferry_status status =
             *memory ? FERRY_OK : fy_cuda_allocate(queue.place, FY_SMALL_SCRATCH_BYTES, memory);
         small_blocks[number].memory = status == FERRY_OK ? *memory : NULL;
@@ -100,8 +103,9 @@ static ferry_status give_back(fy_queue queue, char *memory) {
 
 void fy_cuda_give_back(fy_queue queue, char *memory) {
     if (!memory) return;
-    if (memory == small_blocks[fy_gpu_number(queue.place)].memory)
-        small_blocks[fy_gpu_number(queue.place)].is_taken = false;
+    int number = fy_gpu_number(queue.place);
+    if (small_blocks[number].is_taken && memory == small_blocks[number].memory)
+        small_blocks[number].is_taken = false;
     else
         give_back(queue, memory);
 }

@@ -6,7 +6,7 @@
 enum { PITCH_BYTES = 128 };
 
 static void release(const fy_allocation *array) {
-    fy_allocator_of(array->place)->release(array->place, array->memory);
+    if (!fy_is_lost(array)) fy_allocator_of(array->place)->release(array->place, array->memory);
 }
 
 static ferry_status allocate(ferry_view *view, ferry_layout layout) {
@@ -26,8 +26,9 @@ static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     FY_TRY(fy_allocator_of(view->place)->allocate(view->place, bytes, &memory));
     view->data = memory;
     view->private_flags = FY_OWNS;
-    return fy_record_allocation((fy_allocation){release, memory, .place = view->place},
-                                &view->private_ticket);
+    return fy_record_allocation(
+        (fy_allocation){release, memory, .place = view->place, .count_resets = fy_gpu.resets},
+        &view->private_ticket);
 }
 
 ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape, ferry_layout layout,

@@ -182,8 +182,10 @@ static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_v
 
 ferry_status fy_check_pipeline(const ferry_pipeline *pipeline) {
     if (!pipeline) return FY_FAIL(FERRY_BAD_ARGUMENT, "pipeline is null");
-    if (pipeline->process == getpid()) return FERRY_OK;
-    return FY_FAIL(FERRY_UNSUPPORTED, "pipeline was created before a fork; create another");
+    if (pipeline->process != getpid())
+        return FY_FAIL(FERRY_UNSUPPORTED, "pipeline was created before a fork; create another");
+    if (fy_allocation_is_live(pipeline->ticket)) return FERRY_OK;
+    return FY_FAIL(FERRY_DEVICE_FAILED, "pipeline was lost in a reset of a GPU; create another");
 }
 
 int fy_pipeline_slots(const ferry_pipeline *pipeline) { return pipeline->slots; }
@@ -267,6 +269,7 @@ static ferry_status choose_places(const ferry_pipeline_options *options, ferry_p
 static void destroy(const fy_allocation *recorded) {
     ferry_pipeline *p = recorded->memory;
     if (p->process != getpid()) return;
+    const bool is_lost = fy_is_lost(recorded);
     pthread_mutex_lock(&p->lock);
     p->is_closing = true;
     pthread_mutex_unlock(&p->lock);
@@ -275,12 +278,13 @@ static void destroy(const fy_allocation *recorded) {
             pthread_cond_signal(&s->has_frame);
             pthread_join(s->courier, NULL);
         }
+        if (is_lost) continue;
         release(&s->inbox);
         release(&s->input);
         release(&s->output);
         if (s->queue.stream) fy_gpu.close_stream(s->queue);
     }
-    for (int i = 0; i < FERRY_MAX_PLACES; i++)
+    for (int i = 0; i < FERRY_MAX_PLACES && !is_lost; i++)
         if (p->stages[i].stream) fy_gpu.close_stream(p->stages[i]);
     while (p->oldest) free(take_oldest(p));
     free(p);
@@ -313,7 +317,11 @@ ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage,
                           .delivered = PTHREAD_COND_INITIALIZER,
                           .end = &p->oldest,
                           .slots = slots};
-    FY_TRY(fy_record_allocation((fy_allocation){destroy, p, .uses_others = true}, &p->ticket));
+    fy_allocation record = {destroy, p, .place = FERRY_HOST, .uses_others = true,
+                            .count_resets = fy_gpu.resets};
+    for (int i = 0; i < count; i++)
+        if (fy_is_gpu(places[i])) record.place = FERRY_PINNED; /* so that any GPU's reset counts */
+    FY_TRY(fy_record_allocation(record, &p->ticket));
     ferry_status status = open_slots(p, places, count);
     if (status == FERRY_OK)
         *pipeline = p;

@@ -20,6 +20,17 @@ static struct {
     ferry_stream stream[MOST_IDLE_LANES];
 } idle_lanes[FY_MAX_GPUS];
 
+static void lock_and_forget_what_was_reset(void) {
+    static uint32_t known_resets;
+    fy_lock(FY_LOCK_STAGING);
+    uint32_t resets = fy_gpu.resets(FERRY_PINNED);
+    if (resets == known_resets) return;
+    known_resets = resets;
+    idle_blocks = NULL;
+    existing_blocks = 0;
+    for (int gpu = 0; gpu < FY_MAX_GPUS; gpu++) idle_lanes[gpu].count = 0;
+}
+
 static int64_t most_blocks(void) {
     if (limit_bytes == 0)
         limit_bytes = FY_MIB * fy_setting("FERRY_STAGING_MIB", LEAST_LIMIT_MIB, MOST_LIMIT_MIB,
@@ -35,7 +46,7 @@ static char *pop_idle_block(void) {
 
 static void release_surplus(void) {
     for (;;) {
-        fy_lock(FY_LOCK_STAGING);
+        lock_and_forget_what_was_reset();
         char *block = existing_blocks > most_blocks() ? pop_idle_block() : NULL;
         if (block) existing_blocks--;
         pthread_cond_broadcast(&block_returned);
@@ -46,7 +57,7 @@ static void release_surplus(void) {
 }
 
 ferry_status fy_take_blocks(char **blocks, int wanted, int *taken) {
-    fy_lock(FY_LOCK_STAGING);
+    lock_and_forget_what_was_reset();
     while (!idle_blocks && existing_blocks >= most_blocks())
         fy_sleep_on(&block_returned, FY_LOCK_STAGING);
     for (*taken = 0; *taken < wanted && idle_blocks; ++*taken) blocks[*taken] = pop_idle_block();
@@ -81,7 +92,7 @@ void fy_return_blocks(char *const *blocks, int count) {
 
 ferry_status fy_take_lane(fy_queue *lane) {
     int gpu = fy_gpu_number(lane->place);
-    fy_lock(FY_LOCK_STAGING);
+    lock_and_forget_what_was_reset();
     lane->stream = idle_lanes[gpu].count ? idle_lanes[gpu].stream[--idle_lanes[gpu].count] : NULL;
     fy_unlock(FY_LOCK_STAGING);
     return lane->stream ? FERRY_OK : fy_gpu.open_stream(lane);

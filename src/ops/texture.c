@@ -122,6 +122,7 @@ static bool is_row_major(const ferry_view *src) {
 }
 
 static void release(const fy_allocation *held) {
+    if (fy_is_lost(held)) return;
     const ferry_texels_ texels = {.data = held->memory, .object = held->texture_object};
     if (texels.object)
         fy_gpu.destroy_array(held->place, &texels);
@@ -142,9 +143,10 @@ static ferry_status allocate(ferry_texture *texture) {
     }
     texels->needs_one_fetch = (int16_t)(texels->object && texels->filter != FERRY_LINEAR_EXACT &&
                                         texels->mode <= FERRY_EDGE);
-    return fy_record_allocation(
-        (fy_allocation){release, texels->data, texels->object, .place = texture->place},
-        &texture->private_ticket);
+    return fy_record_allocation((fy_allocation){release, texels->data, texels->object,
+                                                .place = texture->place,
+                                                .count_resets = fy_gpu.resets},
+                                &texture->private_ticket);
 }
 
 static ferry_status create(ferry_texture *texture, const ferry_view *src,

@@ -41,6 +41,8 @@ static entry *find(uint64_t ticket) {
 }
 
 ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket) {
+    if (allocation.place != FERRY_HOST)
+        allocation.resets = allocation.count_resets(allocation.place);
     fy_lock(FY_LOCK_ALLOCATIONS);
     bool has_room = first_free || grow();
     if (has_room) {
@@ -58,9 +60,10 @@ ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket) {
 
 bool fy_allocation_is_live(uint64_t ticket) {
     fy_lock(FY_LOCK_ALLOCATIONS);
-    bool is_live = find(ticket) != NULL;
+    const entry *found = find(ticket);
+    const fy_allocation allocation = found ? found->allocation : (fy_allocation){0};
     fy_unlock(FY_LOCK_ALLOCATIONS);
-    return is_live;
+    return found && !fy_is_lost(&allocation);
 }
 
 /* Called with the lock held. Releasing may wait for a GPU, so the lock is let go meanwhile. */

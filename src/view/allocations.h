@@ -11,7 +11,16 @@ typedef struct fy_allocation {
     uint64_t texture_object;
     ferry_place place;
     bool uses_others; /* so it is released before them */
+
+    /* Once its answer for a place that is not the host changes, the allocation is lost. */
+    uint32_t (*count_resets)(ferry_place);
+    uint32_t resets;
 } fy_allocation;
+
+static inline bool fy_is_lost(const fy_allocation *allocation) {
+    return allocation->place != FERRY_HOST &&
+           allocation->count_resets(allocation->place) != allocation->resets;
+}
 
 /* The allocation is released if it cannot be recorded. */
 ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket);

@@ -74,7 +74,9 @@ ferry_status fy_check_view(const ferry_view *view, const char *name) {
     if (!is_place(view->place))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has the invalid place %d", name, view->place);
     if (view->private_ticket && !fy_allocation_is_live(view->private_ticket))
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a view of memory that has been freed", name);
+        return FY_FAIL(FERRY_BAD_ARGUMENT,
+                       "%s is a view of memory that has been freed, or lost in a reset of the GPU",
+                       name);
     if (!view->data && fy_count(&view->shape) > 0)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has a null pointer but the shape %s", name,
                        fy_shape_text(&view->shape).text);
@@ -107,7 +109,9 @@ ferry_status fy_check_texture(const ferry_texture *texture, const char *name) {
     if (texture->dtype == 0)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a zeroed or freed texture", name);
     if (texture->private_ticket && !fy_allocation_is_live(texture->private_ticket))
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a copy of a texture that has been freed", name);
+        return FY_FAIL(
+            FERRY_BAD_ARGUMENT,
+            "%s is a copy of a texture that has been freed, or lost in a reset of the GPU", name);
     return FERRY_OK;
 }
 

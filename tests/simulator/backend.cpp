@@ -71,6 +71,7 @@ ferry_status transform(fy_queue queue, const fy_fft_pass *given, char *out, char
 }
 
 ferry_status scale(fy_queue queue, char *data, ferry_dtype type, int64_t count, double factor) {
+    FY_TRY(sim::begin_operation());
     data = sim::reach(data, queue.place);
     sim::stream_of(queue).push([=] {
         fy_cpu.scale({FERRY_HOST, nullptr}, data, type, count, factor);
@@ -114,6 +115,7 @@ ferry_status fill_array(fy_queue queue, const ferry_texels_ *texels, const fy_te
 }
 
 ferry_status order(fy_queue later, fy_queue earlier) {
+    FY_TRY(sim::begin_operation());
     auto event = std::make_shared<std::promise<void>>();
     sim::stream_of(later).push([reached = event->get_future().share()] { reached.wait(); });
     sim::stream_of(earlier).push([event] { event->set_value(); });
@@ -185,20 +187,21 @@ constexpr fy_gpu_backend make_gpu() {
     };
     gpu.is_capturing = [](fy_queue queue, bool *answer) -> ferry_status {
         *answer = sim::stream_of(queue).is_capturing;
-        return FERRY_OK;
+        return sim::begin_operation();
     };
     gpu.is_idle = [](fy_queue queue, bool *answer) -> ferry_status {
         *answer = sim::stream_of(queue).is_idle();
-        return FERRY_OK;
+        return *answer ? sim::begin_operation() : FERRY_OK;
     };
     gpu.wait = [](fy_queue queue) -> ferry_status {
         sim::stream_of(queue).wait();
-        return FERRY_OK;
+        return sim::begin_operation();
     };
     gpu.wait_for_all = [](ferry_place place) -> ferry_status {
         sim::wait_for_all(place);
         return FERRY_OK;
     };
+    gpu.resets = [](ferry_place) { return uint32_t{0}; };
     gpu.order = order;
     gpu.driver_bytes = 256;
     gpu.relay_bytes = 32768;

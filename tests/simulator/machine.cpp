@@ -20,6 +20,7 @@ CUstream_st::~CUstream_st() {
 }
 
 void CUstream_st::run() {
+    sim::is_gpus_thread = true;
     std::minstd_rand random(static_cast<unsigned>(place));
     std::unique_lock lock(mutex);
     while (!is_closing) {
@@ -133,7 +134,8 @@ void wait_for_all(ferry_place place) {
 
 char *allocate(ferry_place place, int64_t bytes, bool is_scratch) {
     void *memory = nullptr;
-    if (bytes > int64_t{1} << 34 || posix_memalign(&memory, 256, bytes) != 0) return nullptr;
+    if (bytes > int64_t{1} << 34 || !(memory = aligned_alloc(256, fy_round_up(bytes, 256))))
+        return nullptr;
     memset(memory, 0xcd, std::min<int64_t>(bytes, FY_MIB));
     std::lock_guard lock(machine().mutex);
     machine().count(machine().blocks[static_cast<char *>(memory)] = {bytes, place, is_scratch}, 1);
@@ -167,9 +169,16 @@ char *reach(const void *pointer, ferry_place gpu) {
     return untagged(pointer);
 }
 
+thread_local bool is_gpus_thread;
+
+bool must_fail() {
+    int left = is_gpus_thread ? 0 : machine().until_failure.load();
+    while (left > 0 && !machine().until_failure.compare_exchange_weak(left, left - 1)) continue;
+    return left == 1;
+}
+
 ferry_status begin_operation() {
-    if (machine().until_failure == 0 || --machine().until_failure > 0) return FERRY_OK;
-    return FY_FAIL(FERRY_DEVICE_FAILED, "the simulated GPU failed");
+    return must_fail() ? FY_FAIL(FERRY_DEVICE_FAILED, "the simulated GPU failed") : FERRY_OK;
 }
 
 } // namespace sim
@@ -203,6 +212,13 @@ void device_replay(ferry_stream stream) {
 }
 
 bool device_fail_after(int operations) { return machine().until_failure.exchange(operations) == 0; }
+
+int64_t device_live_blocks() {
+    for (int i = 0; i < sim::gpus; i++) sim::wait_for_all(FERRY_GPU(i));
+    std::lock_guard lock(machine().mutex);
+    return std::count_if(machine().blocks.begin(), machine().blocks.end(),
+                         [](const auto &block) { return block.second.place != FERRY_PINNED; });
+}
 
 int64_t device_peak_bytes(ferry_place place) {
     std::lock_guard lock(machine().mutex);

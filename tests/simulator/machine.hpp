@@ -57,7 +57,9 @@ char *untagged(const void *pointer);
 char *reach(const void *pointer, ferry_place gpu);
 
 // Counts one operation, and fails it if a test has asked for that.
+bool must_fail();
 ferry_status begin_operation();
+extern thread_local bool is_gpus_thread;
 
 ferry_status launch(fy_queue queue, const fy_move *move, const fy_element *value);
 ferry_status launch_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,

@@ -28,9 +28,12 @@ size_t device_end_capture(ferry_stream stream);
 /* Runs the last graph on the stream, and waits. */
 void device_replay(ferry_stream stream);
 
-/* Simulator only: the nth operation from now fails, or none for 0. Returns whether the failure
- * asked for before has happened. */
+/* Simulator only: the nth back-end call, allocation or thread start from now fails, or none for 0.
+ * Returns whether the failure asked for before has happened. */
 bool device_fail_after(int operations);
+
+/* Simulator only: the allocations on the GPUs, once their work is done. */
+int64_t device_live_blocks(void);
 
 /* Simulator only: the most scratch, or pinned memory, in use at once since the last call. */
 int64_t device_peak_bytes(ferry_place place);

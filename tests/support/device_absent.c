@@ -13,3 +13,4 @@ size_t device_end_capture(ferry_stream stream) { abort(); }
 void device_replay(ferry_stream stream) { abort(); }
 bool device_fail_after(int operations) { abort(); }
 int64_t device_peak_bytes(ferry_place place) { abort(); }
+int64_t device_live_blocks(void) { return 0; }
