@@ -17,6 +17,7 @@ set(FERRY_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,unde
 include(cmake/toolchain.cmake)
 include(GNUInstallDirs)
 add_subdirectory(src)
+add_custom_target(ferry_installed DEPENDS ferry)
 if(FERRY_MPI)
     find_package(MPI REQUIRED COMPONENTS C)
     add_subdirectory(mpi)

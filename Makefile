@@ -3,20 +3,26 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
-PYTHON ?= $(shell python3 -c 'import scipy, pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 SUITES ?= all bench/seven.tsv
+FUZZ_SECONDS ?= 60
+
+# The Python that has what the tests need, or else one of the build's own.
+MODULES = numpy scipy pytest hypothesis nanobind build.env
+PYTHON ?= $(shell python3 -I -c '$(MODULES:%=import %;) assert numpy.__version__ > "2"; \
+    import sys; print(sys.executable)' 2>/dev/null || echo $(CURDIR)/build/venv/bin/python)
 
 # File names reach the commands through the environment, where they stay text.
 override INPUT := $(value INPUT)
 export INPUT
 export FERRY_TEST_DATA ?= $(wildcard $(CURDIR)/../shared/data)
 
-.PHONY: all install octave matlab demo bench test sanitize lint clean
+BUILD = cmake --build build -j $(JOBS)
 
+.PHONY: all install octave matlab mpi demo bench
 all:
 	@scripts/need.sh build
 	cmake -S . -B build $(CMAKE_FLAGS)
-	cmake --build build -j $(JOBS) --target ferry_command
+	$(BUILD) --target ferry_installed
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
@@ -24,31 +30,50 @@ install: all
 octave matlab:
 	@scripts/need.sh build $@
 	cmake -S . -B build $(CMAKE_FLAGS)
-	cmake --build build -j $(JOBS) --target ferry_$@
+	$(BUILD) --target ferry_$@
+
+mpi:
+	@scripts/need.sh build mpi
+	cmake -S . -B build -DFERRY_MPI=ON $(CMAKE_FLAGS)
+	$(BUILD) --target ferry_installed
 
 demo:
 	@scripts/need.sh build
 	cmake -S . -B build -DFERRY_BENCH=ON $(CMAKE_FLAGS)
-	cmake --build build -j $(JOBS) --target ferry_command ferry_demo
+	$(BUILD) --target ferry_command ferry_demo
 	@build/bin/ferry_demo $${INPUT:+"$$INPUT"}
 
-bench:
-	@scripts/need.sh build
+bench: python
 	cmake -S . -B build -DFERRY_BENCH=ON $(CMAKE_FLAGS)
-	cmake --build build -j $(JOBS) --target ferry_bench
+	$(BUILD) --target ferry_bench
 	build/bin/ferry_bench $(SUITES) $${INPUT:+"$$INPUT"}
-	$(PYTHON) bench/peers.py bench/seven.tsv
+	PYTHONPATH=build/python $(PYTHON) bench/peers.py bench/seven.tsv
 
-test:
-	@scripts/need.sh build test
-	cmake -S . -B build -DFERRY_TESTS=ON -DFERRY_BENCH=ON $(CMAKE_FLAGS)
-	cmake --build build -j $(JOBS)
+.PHONY: python everything test test-gpu sanitize fuzz lint clean
+python:
+	@scripts/need.sh build python
+	@$(PYTHON) -I -c '$(MODULES:%=import %;)' 2>/dev/null || { \
+	    echo "Installing with pip into build/venv: $(basename $(MODULES))"; \
+	    python3 -m venv build/venv && build/venv/bin/pip install -q $(basename $(MODULES)); }
+	cmake -S . -B build -DFERRY_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON) $(CMAKE_FLAGS)
+	$(BUILD) --target _core
+
+everything:
+	@scripts/need.sh build test python octave mpi
+	@$(MAKE) python
+	cmake -S . -B build -DFERRY_TESTS=ON -DFERRY_BENCH=ON -DFERRY_MPI=ON $(CMAKE_FLAGS)
+	$(BUILD) --target all ferry_octave
+
+test: everything
 	build/bin/ferry_tests
-	@$(MAKE) python-tests sanitize
-
-.PHONY: python-tests
-python-tests:
 	$(PYTHON) -m pytest -q -rs tests
+	@$(MAKE) sanitize
+
+# Here a missing GPU is a failure.
+test-gpu: everything
+	FERRY_DEVICE=cuda build/bin/ferry_tests '*/gpu'
+	FERRY_DEVICE=cuda $(PYTHON) -m pytest -q -rs tests -k cuda
+	scripts/sanitize-gpu.sh build/bin/ferry_tests
 
 # The suite on simulated GPUs. The thread build also covers the portable CPU kernels.
 SIMULATED = -DFERRY_TESTS=ON $(CMAKE_FLAGS) -DFERRY_CUDA=OFF
@@ -61,9 +86,17 @@ sanitize:
 	cmake --build build/thread -j $(JOBS) --target ferry_simulated_tests
 	FERRY_DEVICE= FERRY_TEST_PERCENT=20 FERRY_THREADS=3 build/thread/bin/ferry_simulated_tests
 
-lint:
-	@scripts/need.sh build test lint
-	scripts/lint.sh
+fuzz:
+	@scripts/need.sh build fuzz
+	CC=clang-14 cmake -S . -B build/fuzz -DFERRY_CUDA=OFF -DFERRY_AVX2=OFF \
+	    -DFERRY_SANITIZE=fuzzer-no-link,address,undefined
+	cmake --build build/fuzz -j $(JOBS) --target fuzz_npy_header fuzz_select
+	cd build/fuzz && for fuzzer in bin/fuzz_*; do \
+	    $$fuzzer -dict=$(CURDIR)/tests/fuzz/words.dict -max_total_time=$(FUZZ_SECONDS) || exit; done
+
+lint: python
+	@scripts/need.sh test octave mpi lint
+	scripts/lint.sh $(PYTHON)
 
 clean:
 	rm -rf build

@@ -36,6 +36,7 @@ function(add_command target name team)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
                                                INSTALL_RPATH "$ORIGIN/${lib_from_bin}")
     install(TARGETS ${target})
+    add_dependencies(ferry_installed ${target})
 endfunction()
 
 add_command(ferry_command ferry team_alone.c)

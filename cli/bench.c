@@ -17,7 +17,7 @@ typedef void copier(ferry_view dst, ferry_view src);
 static void with_ferry(ferry_view dst, ferry_view src) { require(ferry_copy(dst, src, NULL)); }
 
 static void plainly(ferry_view dst, ferry_view src) {
-    if (dst.place == FERRY_HOST && src.place == FERRY_HOST) {
+    if (dst.place < FERRY_GPU(0) && src.place < FERRY_GPU(0)) {
         memcpy(dst.data, src.data, bytes);
         return;
     }

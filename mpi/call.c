@@ -10,7 +10,7 @@ static int keyval;
 
 static int close_channel(MPI_Comm comm, int key, void *value, void *extra) {
     channel *closing = value;
-    for (int i = 0; i < BUFFERS; i++) ferry_free(&closing->buffer[i]);
+    ferry_free(&closing->buffer);
     int error = MPI_Comm_free(&closing->comm);
     free(closing);
     return error;

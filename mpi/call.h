@@ -5,12 +5,12 @@
 #include <inttypes.h>
 #include <stdbool.h>
 
-enum { MESSAGE_BYTES = 600, BUFFERS = 4 };
+enum { MESSAGE_BYTES = 600 };
 
 /* What Ferry keeps with a communicator, until that is freed. */
 typedef struct {
     MPI_Comm comm; /* a duplicate, whose messages cannot meet the program's */
-    ferry_view buffer[BUFFERS];
+    ferry_view buffer;
 } channel;
 
 typedef struct {
@@ -40,7 +40,7 @@ ferry_status agree(call *c);
 /* Notes whatever would make ferry_copy refuse to write that type into the view. */
 void check_destination(call *c, ferry_view dst, ferry_dtype from);
 
-/* Makes the first `count` buffers fit the pieces of such a view. */
+/* Makes the buffer fit `count` pieces of such a view. */
 void reserve(call *c, int count, ferry_view view, ferry_dtype wire);
 
 /* Views travel in row-major pieces, which depend only on the shape and the type on the wire. */
@@ -53,7 +53,7 @@ typedef struct {
     int bytes;
 } packet;
 
-packet packet_for(const call *c, int buffer, ferry_view piece, ferry_dtype wire);
+packet packet_for(const call *c, int position, ferry_view piece, ferry_dtype wire);
 
 /* Such views travel with their axes reversed, so that packing need not transpose. */
 bool is_column_major(ferry_view view);

@@ -1,6 +1,8 @@
 /* Halos, one axis after another. A face spans the other axes' halos, which fills the corners. */
 #include "call.h"
 
+enum { LONG_ROW = 64 };
+
 typedef struct {
     ferry_shape shape;
     ferry_dtype dtype;
@@ -68,26 +70,41 @@ static ferry_view face(const job *j, int axis, int64_t start, int64_t layers) {
     return j->least[FERRY_MAX_RANK] ? ferry_permute(view, NULL) : view;
 }
 
-/* The first face travels while the second is packed. */
-static void swap_pieces(call *c, const int *peer, const ferry_view *out, const ferry_view *in) {
-    MPI_Request receiving[2], sending[2];
-    packet arrived[2];
-    for (int side = 0; side < 2; side++) {
-        const packet *p = &arrived[side];
-        arrived[side] = packet_for(c, side, in[side], in->dtype);
-        note_mpi(c, MPI_Irecv(p->data, p->bytes, MPI_BYTE, peer[side], !side, c->comm,
-                              &receiving[side]));
+/* Two views of one shape and strides, as one with a first axis of 2. */
+static ferry_view paired(const ferry_view *two) {
+    ferry_view pair = ferry_select(two[0], "None");
+    pair.shape.dim[0] = 2;
+    pair.stride[0] = (char *)two[1].data - (char *)two[0].data;
+    return pair;
+}
+
+/* Short rows need a kernel, for which ranks that share a GPU wait their turn. One does both sides.
+ */
+static void copy_sides(call *c, const int *peer, const ferry_view *dst, const ferry_view *src) {
+    const int rank = dst->shape.rank;
+    const bool has_short_rows = rank > 0 && dst->shape.dim[rank - 1] < LONG_ROW;
+    if (has_short_rows && rank < FERRY_MAX_RANK && peer[0] != MPI_PROC_NULL &&
+        peer[1] != MPI_PROC_NULL) {
+        note(c, ferry_copy(paired(dst), paired(src), NULL));
+        return;
     }
-    for (int side = 0; side < 2; side++) {
-        const packet p = packet_for(c, 2 + side, out[side], out->dtype);
-        if (peer[side] != MPI_PROC_NULL) note(c, ferry_copy(p.view, out[side], NULL));
-        note_mpi(c,
-                 MPI_Isend(p.data, p.bytes, MPI_BYTE, peer[side], side, c->comm, &sending[side]));
-    }
-    note_mpi(c, MPI_Waitall(2, receiving, MPI_STATUSES_IGNORE));
     for (int side = 0; side < 2; side++)
-        if (peer[side] != MPI_PROC_NULL) note(c, ferry_copy(in[side], arrived[side].view, NULL));
-    note_mpi(c, MPI_Waitall(2, sending, MPI_STATUSES_IGNORE));
+        if (peer[side] != MPI_PROC_NULL) note(c, ferry_copy(dst[side], src[side], NULL));
+}
+
+static void swap_pieces(call *c, const int *peer, const ferry_view *out, const ferry_view *in) {
+    packet p[4]; /* two that arrive, then two that leave */
+    MPI_Request requests[4];
+    for (int i = 0; i < 4; i++) p[i] = packet_for(c, i, *in, in->dtype);
+    copy_sides(c, peer, (ferry_view[]){p[2].view, p[3].view}, out);
+    for (int side = 0; side < 2; side++) {
+        note_mpi(c, MPI_Irecv(p[side].data, p->bytes, MPI_BYTE, peer[side], !side, c->comm,
+                              &requests[side]));
+        note_mpi(c, MPI_Isend(p[2 + side].data, p->bytes, MPI_BYTE, peer[side], side, c->comm,
+                              &requests[2 + side]));
+    }
+    note_mpi(c, MPI_Waitall(4, requests, MPI_STATUSES_IGNORE));
+    copy_sides(c, peer, in, (ferry_view[]){p[0].view, p[1].view});
 }
 
 /* A halo wider than the thinnest interior takes several rounds, which pass on what has arrived. */
@@ -131,7 +148,7 @@ ferry_status ferry_mpi_exchange_halos(ferry_view array, const int64_t *widths, M
     for (int a = 0; a < j.axes; a++) {
         compare_with_neighbour(&j, a);
         if (j.neighbour[a][0] != c->rank)
-            reserve(c, BUFFERS, face(&j, a, 0, j.own.width[a]), array.dtype);
+            reserve(c, 4, face(&j, a, 0, j.own.width[a]), array.dtype);
     }
     if (agree(c) != FERRY_OK) return c->first.status;
     for (int a = 0; a < j.axes; a++) exchange_along(&j, a);

@@ -1,4 +1,4 @@
-/* Views in pieces of bounded size, and the buffers that they pass through. */
+/* Views in pieces of bounded size, and the buffer that they pass through. */
 #include <stdlib.h>
 
 #include "call.h"
@@ -47,26 +47,24 @@ ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index) {
 }
 
 void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
+    ferry_view *buffer = &c->channel->buffer;
     int64_t bytes = byte_count(view.shape, wire);
-    if (bytes > PIECE_BYTES) bytes = PIECE_BYTES;
-    const bool wants_pinned = view.place >= FERRY_GPU(0);
-    for (ferry_view *buffer = c->channel->buffer; buffer < c->channel->buffer + count; buffer++) {
-        if (buffer->data && ferry_read_only(*buffer).status)
-            ferry_free(buffer); /* a GPU was reset */
-        const bool is_pinned = buffer->place == FERRY_PINNED;
-        if (buffer->shape.dim[0] >= bytes && (is_pinned || !wants_pinned)) continue;
-        if (buffer->shape.dim[0] > bytes) bytes = buffer->shape.dim[0];
-        ferry_free(buffer);
-        *buffer = ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR,
-                              wants_pinned || is_pinned ? FERRY_PINNED : FERRY_HOST);
-        note(c, buffer->status);
-    }
+    bytes = count * (bytes < PIECE_BYTES ? bytes : PIECE_BYTES);
+    if (buffer->data && ferry_read_only(*buffer).status) ferry_free(buffer); /* a GPU was reset */
+    const bool is_pinned = buffer->place == FERRY_PINNED, wants_pinned = view.place >= FERRY_GPU(0);
+    if (buffer->shape.dim[0] >= bytes && (is_pinned || !wants_pinned)) return;
+    if (buffer->shape.dim[0] > bytes) bytes = buffer->shape.dim[0];
+    ferry_free(buffer);
+    *buffer = ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR,
+                          wants_pinned || is_pinned ? FERRY_PINNED : FERRY_HOST);
+    note(c, buffer->status);
 }
 
-packet packet_for(const call *c, int buffer, ferry_view piece, ferry_dtype wire) {
-    const ferry_view *memory = &c->channel->buffer[buffer];
-    return (packet){ferry_wrap(memory->data, wire, piece.shape, FERRY_ROW_MAJOR, memory->place),
-                    memory->data, (int)byte_count(piece.shape, wire)};
+packet packet_for(const call *c, int position, ferry_view piece, ferry_dtype wire) {
+    const int64_t bytes = byte_count(piece.shape, wire);
+    char *data = (char *)c->channel->buffer.data + position * bytes;
+    return (packet){ferry_wrap(data, wire, piece.shape, FERRY_ROW_MAJOR, c->channel->buffer.place),
+                    data, (int)bytes};
 }
 
 bool is_column_major(ferry_view view) {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for the named purposes: build, test, lint.
+# Installs what is missing for the named purposes: build, test, python, octave, mpi, fuzz, lint.
 set -eu
 
 missing=""
@@ -9,7 +9,9 @@ want() {
     "$@" >/dev/null 2>&1 || missing="$missing $package"
 }
 has_header() { echo "#include <$1>" | "${CC:-cc}" -E -; }
-has_module() { python3 -c "import $1" || /usr/bin/python3 -c "import $1"; }
+has_python_h() {
+    python3 -c 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")'
+}
 
 for purpose in "$@"; do
     case $purpose in
@@ -17,11 +19,25 @@ for purpose in "$@"; do
         want g++ command -v "${CXX:-c++}"
         want cmake command -v cmake
         want libfftw3-dev has_header fftw3.h
+        want libmatio-dev has_header matio.h
+        want libpng-dev has_header png.h
         ;;
     test)
         want libcmocka-dev has_header cmocka.h
         want pkg-config command -v pkg-config
-        want "python3-scipy python3-pytest" has_module "scipy, pytest"
+        want git command -v git
+        ;;
+    python)
+        want python3-venv python3 -c "import ensurepip"
+        want python3-dev has_python_h
+        ;;
+    mpi)
+        want libopenmpi-dev command -v mpicc
+        want openmpi-bin command -v mpirun
+        ;;
+    fuzz)
+        want clang-14 command -v clang-14
+        want libclang-rt-14-dev sh -c 'ls "$(clang-14 -print-runtime-dir)"/*fuzzer*'
         ;;
     octave)
         want octave command -v octave-cli
@@ -30,7 +46,6 @@ for purpose in "$@"; do
     lint)
         want clang-format-14 command -v clang-format-14
         want clang-tidy-14 command -v clang-tidy-14
-        want python3-venv python3 -c "import ensurepip"
         ;;
     esac
 done

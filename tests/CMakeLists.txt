@@ -1,7 +1,7 @@
 find_library(CMOCKA cmocka REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.c)
-add_library(suite OBJECT ${test_sources} support/arrays.c support/main.c support/reference.c)
+add_library(suite OBJECT ${test_sources} layouts.c support/arrays.c support/main.c support/reference.c)
 target_include_directories(suite PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(suite PUBLIC ${CMOCKA} Threads::Threads m)
 

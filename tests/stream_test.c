@@ -143,8 +143,11 @@ static void a_graph_replays_an_fft(void **state) {
     ferry_stream stream = device_open_stream(gpu);
     ferry_view in = ferry_alloc(FERRY_I16, FERRY_SHAPE(21, 31), FERRY_ROW_MAJOR, gpu);
     ferry_view out = ferry_alloc(FERRY_C64, FERRY_SHAPE(35, 29), FERRY_ROW_MAJOR, FERRY_PINNED);
+    const ferry_fft_options real = {.kind = FERRY_FFT_REAL_FORWARD};
+    assert_ok(ferry_fill(in, 0, NULL));
+    assert_ok(ferry_fft(out, in, &real, NULL));
     device_begin_capture(stream);
-    assert_ok(ferry_fft(out, in, &(ferry_fft_options){.kind = FERRY_FFT_REAL_FORWARD}, stream));
+    assert_ok(ferry_fft(out, in, &real, stream));
     device_end_capture(stream);
     for (int value = 1; value < 3; value++) {
         assert_ok(ferry_fill(in, value, NULL));

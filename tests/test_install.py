@@ -36,10 +36,29 @@ def compile_and_run(prefix, compiler, source, program):
     return output(program, LD_LIBRARY_PATH=str(package.parent))
 
 
+def build_consumer(folder, *options):
+    output("cmake", "-S", CONSUMER, "-B", folder, *options)
+    output("cmake", "--build", folder, "-j2")
+    assert output(folder / "consumer") == "4 3 6\n"
+
+
 def test_cmake_package(prefix, tmp_path):
-    output("cmake", "-S", CONSUMER, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
-    output("cmake", "--build", tmp_path)
-    assert output(tmp_path / "consumer") == "4 3 6\n"
+    with_mpi = any(prefix.rglob("libferry_mpi.so"))
+    build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DWITH_MPI={with_mpi}")
+    assert (tmp_path / "wave").exists() == with_mpi
+
+
+def test_cmake_package_with_cuda(prefix, tmp_path):
+    installed("nvcc")
+    build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", "-DWITH_CUDA=ON")
+    assert output(tmp_path / "kernel").endswith("1 2 3 4 5\n")
+
+
+@pytest.mark.parametrize("fftw", ["ON", "OFF"])
+def test_cmake_fetches_it_by_git_url(tmp_path, fftw):
+    build_consumer(
+        tmp_path, f"-DFERRY_URL={ROOT.as_uri()}", "-DFERRY_CUDA=OFF", f"-DFERRY_FFTW={fftw}"
+    )
 
 
 STRICT = "-O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"
@@ -119,20 +138,72 @@ def test_nvcc_refuses_what_it_would_drop(prefix, tmp_path, before, statement, wo
 
 def test_readme_program(prefix, tmp_path):
     source = tmp_path / "readme.c"
-    source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1])
-    assert compile_and_run(prefix, ["cc"], source, tmp_path / "readme") == "1 4 2 5 3 6\n"
+    lines = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    source.write_text(f"""#include <ferry/ferry.h>
+        #include <stdio.h>
+        int16_t scan[80][20][10];
+        int main(void) {{ {lines} printf("%d[%s]", h.status, ferry_error()); }}""")
+    assert compile_and_run(prefix, ["cc"], source, tmp_path / "readme") == "0[]"
+
+
+@pytest.mark.parametrize("page", ["guide", "kernels", "from-cuda"])
+def test_the_manuals_programs(prefix, tmp_path, page):
+    programs = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
+    assert programs
+    for program in programs:
+        (tmp_path / "main.c").write_text(program)
+        assert (
+            compile_and_run(
+                prefix, ["cc", "-Wall", "-Werror"], tmp_path / "main.c", tmp_path / "main"
+            )
+            == ""
+        )
+
+
+def test_the_manuals_mpi_program(prefix, tmp_path):
+    if not any(prefix.rglob("libferry_mpi.so")):
+        pytest.skip("no MPI")
+    (tmp_path / "main.c").write_text(
+        re.search(r"```c\n(.*?)```", (ROOT / "docs" / "mpi.md").read_text(), re.S)[1]
+    )
+    command = ["mpicc", "-Wl,--no-as-needed", "-lferry_mpi"]
+    assert compile_and_run(prefix, command, tmp_path / "main.c", tmp_path / "main") == ""
+
+
+def test_the_manuals_commands(prefix, tmp_path):
+    script = "".join(
+        re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "command.md").read_text(), re.S)
+    )
+    output(
+        "bash",
+        "-euo",
+        "pipefail",
+        "-c",
+        f"cd {tmp_path}\n{script}",
+        PATH=f"{prefix}/bin:{os.environ['PATH']}",
+    )
+    assert (tmp_path / "spectrum.png").exists()
+
+
+def test_the_reference_names_every_function():
+    pages = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in ("reference", "mpi"))
+    names = (ROOT / "tests" / "exports.txt").read_text().split()
+    assert [name for name in names if name[-1] != "_" and not re.search(rf"{name}\b", pages)] == []
 
 
 def test_command_finds_its_library(prefix):
     assert output(prefix / "bin" / "ferry", "--version").startswith("ferry 0.")
 
 
-def test_exports_are_the_header(prefix):
-    library = next(prefix.rglob("libferry.so"))
+def test_exports_are_the_headers_and_the_list(prefix):
     header = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     declared = set(re.findall(r"^FERRY_API[^;(]*?(ferry_\w+)\(", header, re.M))
-    symbols = output("nm", "-D", "--defined-only", "--format=just-symbols", library)
-    assert set(symbols.split()) == declared
+    assert declared == set((ROOT / "tests" / "exports.txt").read_text().split())
+    for library in prefix.rglob("libferry*.so"):
+        symbols = output("nm", "-D", "--defined-only", "--format=just-symbols", library)
+        wanted = {name for name in declared if ("_mpi" in name) == ("_mpi" in library.name)}
+        assert set(symbols.split()) == wanted
+        assert f"[{library.name}.0]" in output("readelf", "-d", library)
 
 
 def test_library_is_a_good_guest(prefix):

@@ -3,10 +3,12 @@
 import array
 import ctypes
 import gc
+import re
 import subprocess
 import sys
 import threading
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -275,6 +277,13 @@ def test_fft_into_single_precision(device):
     x, out = np.arange(24).reshape(4, 6), np.zeros((5, 5), "c8")
     ferry.fft.rfftn(x, (ferry.fft.fast_size(5), 8), out=out)
     np.testing.assert_allclose(out, np.fft.rfftn(x, (5, 8), (0, 1)), atol=1e-4)
+
+
+def test_the_manuals_code(device):
+    page = (Path(__file__).parent.parent / "docs" / "python.md").read_text()
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
+    assert names["i"] == 8
 
 
 def test_the_gil_is_released():

@@ -96,7 +96,12 @@ ferry_view view_of(const dl::Tensor &tensor) {
     for (int a = 0; a < shape.rank; a++)
         strides[a] = static_cast<int64_t>(static_cast<uint64_t>(tensor.strides[a]) *
                                           ferry_dtype_size(dtype));
-    return ferry_wrap_strided(data, dtype, shape, strides, place);
+    if (device != dl::cuda) return ferry_wrap_strided(data, dtype, shape, strides, place);
+    // The producer knows its GPU, and having CUDA confirm it would take a microsecond.
+    ferry_view view = checked(ferry_wrap(data, dtype, FERRY_SHAPE(0), FERRY_ROW_MAJOR, place));
+    view.shape = shape;
+    std::copy_n(strides, shape.rank, view.stride);
+    return ferry_select(view, "...");
 }
 
 template <class Managed>
@@ -133,12 +138,12 @@ View through_exchange(nb::handle object, ferry_stream stream) {
     const auto *exchange =
         static_cast<dl::Exchange *>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
     // PyTorch makes these checks only in __dlpack__.
-    if (exchange->major != 1 || says_yes(object, NAME("is_conj")) ||
-        nb::getattr(object, NAME("requires_grad"), nb::none()).is(Py_True))
+    if (exchange->major != 1 || nb::getattr(object, NAME("requires_grad"), nb::none()).is(Py_True))
         return {};
     dl::Versioned *managed = nullptr;
     if (exchange->from_object(object.ptr(), &managed) != 0) throw nb::python_error();
     View result = adopt(managed, false);
+    if (result.view.dtype >= FERRY_C64 && says_yes(object, NAME("is_conj"))) return {};
     if (!is_gpu(result.view.place)) return result;
     void *current = nullptr;
     if (exchange->current_stream(dl::cuda, managed->tensor.device_id, &current) != 0)

@@ -30,8 +30,7 @@ ferry_status fy_cuda_create_array(ferry_place place, int rank, ferry_texels_ *te
     FY_VISIT(place);
     const struct cudaChannelFormatDesc format = {
         .x = 32, .y = texels->dtype == FERRY_C64 ? 32 : 0, .f = cudaChannelFormatKindFloat};
-    const struct cudaExtent extent = {(size_t)n[0], rank > 1 ? (size_t)n[1] : 0,
-                                      rank > 2 ? (size_t)n[2] : 0};
+    const struct cudaExtent extent = {(size_t)n[0], (size_t)n[1], rank > 2 ? (size_t)n[2] : 0};
     cudaArray_t array = NULL;
     cudaError_t error = cudaMalloc3DArray(&array, &format, extent, 0);
     /* An array pads short axes, so plain memory may still fit. */

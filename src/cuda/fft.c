@@ -93,7 +93,13 @@ static cufftResult make_plan(cached_plan *plan, const fy_fft_pass *pass) {
     return result;
 }
 
-static ferry_status take_plan(const fy_fft_pass *key, cached_plan **plan) {
+static bool is_capturing(ferry_stream stream) {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (stream) cudaStreamIsCapturing(stream, &capture);
+    return capture != cudaStreamCaptureStatusNone;
+}
+
+static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cached_plan **plan) {
     *plan = fy_take_plan(&cache, key);
     uint32_t resets = fy_cuda_resets(key->place);
     if (*plan && (*plan)->resets == resets) return FERRY_OK;
@@ -101,8 +107,11 @@ static ferry_status take_plan(const fy_fft_pass *key, cached_plan **plan) {
     if (!*plan) return FY_FAIL(FERRY_NO_MEMORY, "no memory for an FFT plan");
     **plan = (cached_plan){.resets = resets};
     ferry_status status = check(make_plan(*plan, key), "plan a transform");
-    if (status != FERRY_OK) free(*plan);
-    return status;
+    if (status == FERRY_OK) return FERRY_OK;
+    free(*plan);
+    if (status != FERRY_DEVICE_FAILED || !is_capturing(stream)) return status;
+    return FY_FAIL(FERRY_UNSUPPORTED,
+                   "cuFFT cannot plan during this capture; run the same transform once before it");
 }
 
 /* Destroying a plan frees its tables, which waits for the work that uses them. */
@@ -114,9 +123,7 @@ static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
 
 static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_pass *pass, char *out,
                             char *in) {
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (queue.stream) cudaStreamIsCapturing(queue.stream, &capture);
-    plan->is_in_graph |= capture != cudaStreamCaptureStatusNone;
+    plan->is_in_graph |= is_capturing(queue.stream);
 
     long long embed[FY_PASS_AXES];
     bool takes_real = pass->kind == FERRY_FFT_REAL_FORWARD;
@@ -143,7 +150,7 @@ ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *ou
     if (key.inner > 1) key.outer = 1;
     if (key.kind == FERRY_FFT_INVERSE) key.kind = FERRY_FFT_FORWARD;
     cached_plan *plan = NULL;
-    FY_TRY(take_plan(&key, &plan));
+    FY_TRY(take_plan(&key, queue.stream, &plan));
     ferry_status status = execute(queue, plan, pass, out, in);
     fy_cached_plan evicted = fy_keep_plan(&cache, &key, plan);
     if (evicted.plan) destroy_plan(evicted.key.place, evicted.plan);

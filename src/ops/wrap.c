@@ -41,7 +41,8 @@ static ferry_status settle_place(ferry_view *view, ferry_place place) {
     FY_TRY(fy_check_view(view, "data"));
     view->place = place == FERRY_AUTO ? find_place(view) : place;
     FY_TRY(fy_resolve_place(&view->place));
-    return fy_count(&view->shape) > 0 ? verify_place(view) : FERRY_OK;
+    bool is_known = place == FERRY_AUTO && !fy_is_gpu(view->place); /* each query takes 0.5 us */
+    return is_known || fy_count(&view->shape) == 0 ? FERRY_OK : verify_place(view);
 }
 
 static ferry_status wrap_dense(ferry_view *view, ferry_layout layout, ferry_place place) {

@@ -4,6 +4,9 @@
 
 #include "fault.h"
 
+/* Set only inside a launch, as a constant, where a view's indices and offsets fit in 31 bits. */
+#define FERRY_IS_NARROW_ 0x80000000U
+
 #define FERRY_BIT_(name) (1U << FERRY_##name)
 #define FERRY_BY_SIZE_(type, one, two, four, eight, sixteen)                                       \
     (sizeof(type) == 1    ? (one)                                                                  \
@@ -54,11 +57,24 @@ struct ferry_element_type_ {
 
 /* Written out, so that the axes beyond the rank fold away before any loop could be unrolled. */
 FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(ferry_shape) index,
-                                   uint32_t types, const char *site) {
+                                   uint32_t types, int32_t size, const char *site) {
     if (FERRY_IS_CHECKED_) {
         const ferry_access_ access = {view.shape, index, view.dtype, view.place, types, true};
         if (!ferry_permits_(&access, site)) return ferry_own_record_()->spare_element;
     }
+#ifdef __CUDA_ARCH__
+#define FERRY_TERM_(a) (uint32_t) index.dim[a] * (uint32_t)(view.stride[a] >> (31 - __clz(size)))
+    if (view.private_flags & FERRY_IS_NARROW_) {
+        const uint32_t elements = FERRY_TERM_(0) + FERRY_TERM_(1) + FERRY_TERM_(2) +
+                                  FERRY_TERM_(3) + FERRY_TERM_(4) + FERRY_TERM_(5) +
+                                  FERRY_TERM_(6) + FERRY_TERM_(7);
+        int64_t bytes; /* the compiler would make three instructions of this one */
+        asm("mul.wide.s32 %0, %1, %2;" : "=l"(bytes) : "r"(elements), "r"(size));
+        return (char *)view.data + bytes;
+    }
+#else
+    (void)size;
+#endif
     return (char *)view.data + (index.dim[0] * view.stride[0] + index.dim[1] * view.stride[1] +
                                 index.dim[2] * view.stride[2] + index.dim[3] * view.stride[3] +
                                 index.dim[4] * view.stride[4] + index.dim[5] * view.stride[5] +
@@ -67,6 +83,6 @@ FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot have them */
 #define FERRY_ELEMENT_(type, view, index, site)                                                    \
-    (*(type *)ferry_address_(view, index, FERRY_TYPES_OF_(type), site))
+    (*(type *)ferry_address_(view, index, FERRY_TYPES_OF_(type), sizeof(type), site))
 
 #endif

@@ -19,27 +19,53 @@ template <class T>
 static auto pack_(const T &argument) {
     if constexpr (std::is_convertible_v<T, ferry_view> && std::is_convertible_v<ferry_view, T>) {
         const ferry_view &view = argument;
-        return ferry_planned_view_{view, ferry_cut_runs_(view, view.shape.rank, true)};
+        ferry_planned_view_ planned = {view, ferry_cut_runs_(view, view.shape.rank, true), {}};
+        for (int a = 0; a < FERRY_MAX_RANK; a++)
+            planned.last_index[a] = static_cast<int32_t>(view.shape.dim[a] - 1);
+        return planned;
     } else {
         return argument;
     }
 }
 
 template <class T>
+static bool is_narrow_(const T &) {
+    return true;
+}
+
+static inline bool is_narrow_(const ferry_planned_view_ &planned) {
+    const ferry_view &view = planned.view;
+    const auto size = static_cast<int64_t>(ferry_dtype_size(view.dtype));
+    int64_t reach = 0;
+    for (int a = 0; a < view.shape.rank; a++) {
+        if (view.shape.dim[a] < 2) continue;
+        if (view.shape.dim[a] > INT32_MAX / 2 || view.stride[a] % size != 0) return false;
+        reach += (view.shape.dim[a] - 1) * (ferry_gap_(&view, a) / size);
+    }
+    return reach < INT32_MAX;
+}
+
+template <bool IsNarrow, class T>
 static __device__ __forceinline__ const T &unpack_(const T &argument) {
     return argument;
 }
 
+template <bool IsNarrow>
 static __device__ __forceinline__ ferry_view unpack_(const ferry_planned_view_ &planned) {
     ferry_view view = planned.view;
     view.private_plan = &planned;
     __builtin_assume(view.private_plan != nullptr);
+    view.private_flags = IsNarrow ? FERRY_IS_NARROW_ : 0;
+    FERRY_UNROLL_ for (int a = 0; a < FERRY_MAX_RANK; a++) {
+        view.shape.dim[a] = ferry_axis_length_(&planned, a, IsNarrow);
+    }
     return view;
 }
 
-template <auto Kernel, class... Packed>
+// 64-bit addresses take a GPU twice the instructions, so each kernel is compiled both ways.
+template <auto Kernel, bool IsNarrow, class... Packed>
 static __global__ void entry_(const __grid_constant__ Packed... arguments) {
-    Kernel(unpack_(arguments)...);
+    Kernel(unpack_<IsNarrow>(arguments)...);
 }
 
 static inline ferry_status status_of_(const char *kernel, cudaError_t error) {
@@ -94,7 +120,10 @@ static inline ferry_status launch_here_(void *entry, const char *kernel, const f
 template <auto Kernel, class... Packed>
 static ferry_status launch_on_gpu_(const char *kernel, const ferry_view &cover, ferry_stream stream,
                                    Packed... packed) {
-    void *arguments[] = {&packed...}, *entry = reinterpret_cast<void *>(entry_<Kernel, Packed...>);
+    void *arguments[] = {&packed...};
+    void *entry = reinterpret_cast<void *>((is_narrow_(packed) && ...)
+                                               ? entry_<Kernel, !FERRY_IS_CHECKED_, Packed...>
+                                               : entry_<Kernel, false, Packed...>);
     const int wanted = cover.place - FERRY_GPU(0);
     int current = 0;
     cudaError_t error = cudaGetDevice(&current);

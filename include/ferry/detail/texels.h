@@ -29,12 +29,12 @@ FERRY_INLINE_ int64_t ferry_fold_(int64_t i, int64_t n, ferry_mode mode) {
 }
 
 #ifdef __CUDA_ARCH__
-/* CUDA's own coordinates, in which element i is centred on i + 0.5. */
+/* CUDA's own coordinates, in which element i is centred on i + 0.5. Rank 1 is one row of a 2-D
+ * array: tex1D would mix half of the border in. */
 static __device__ __forceinline__ float2 ferry_hardware_fetch_(uint64_t object, int rank, float x,
                                                                float y, float z) {
-    return rank == 1   ? tex1D<float2>(object, x)
-           : rank == 2 ? tex2D<float2>(object, x, y)
-                       : tex3D<float2>(object, x, y, z);
+    return rank < 3 ? tex2D<float2>(object, x, rank == 1 ? 0.5F : y)
+                    : tex3D<float2>(object, x, y, z);
 }
 
 /* Rounding down keeps floor(x + 0.5) exact, and fmaxf turns NaN into an index below the first. */

@@ -3,7 +3,7 @@
 #ifndef FERRY_DETAIL_WALK_H
 #define FERRY_DETAIL_WALK_H
 
-#include "fault.h"
+#include "element.h"
 #include "runs.h"
 
 enum { FERRY_LANES_ = 128 };
@@ -18,17 +18,28 @@ typedef struct ferry_walk_ {
     ferry_runs_ runs;
     uint32_t run, end, apart;
     int32_t length;
+    bool is_narrow;
     int64_t at[FERRY_MAX_RANK];
+    int32_t low[FERRY_MAX_RANK]; /* the same, in a narrow view */
 } ferry_walk_;
+
+#ifdef __CUDACC__
+/* The narrow form is the same number, but lets a comparison with an index take 32 bits. */
+FERRY_INLINE_ int64_t ferry_axis_length_(const ferry_planned_view_ *planned, int axis,
+                                         bool is_narrow) {
+    return is_narrow ? (int64_t)planned->last_index[axis] + 1 : planned->view.shape.dim[axis];
+}
+#endif
 
 #ifdef __CUDA_ARCH__
 /* For a kernel's own unchanged parameter, the compiler sees that the plan fits. Any other view is
  * cut by each thread, which is slow but right. */
 FERRY_INLINE_ void ferry_take_share_(ferry_walk_ *walk, const ferry_view &view, int rank) {
     const auto *planned = static_cast<const ferry_planned_view_ *>(view.private_plan);
+    walk->is_narrow = view.private_flags & FERRY_IS_NARROW_;
     bool fits = planned != nullptr;
     FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
-        fits = fits && planned->view.shape.dim[a] == view.shape.dim[a];
+        fits = fits && ferry_axis_length_(planned, a, walk->is_narrow) == view.shape.dim[a];
     }
     walk->runs = fits ? planned->runs : ferry_cut_runs_(view, rank, true);
     walk->run = blockIdx.x * blockDim.x + threadIdx.x;
@@ -69,9 +80,13 @@ FERRY_INLINE_ bool ferry_next_run_(ferry_walk_ *walk, int rank) {
     const ferry_runs_ *runs = &walk->runs;
     FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
         walk->at[a] = (int64_t)ferry_digit_of_(walk->run, &runs->axis[a]) * runs->axis[a].scale;
+        walk->low[a] = (int32_t)walk->at[a];
     }
     const bool is_long = ferry_digit_of_(walk->run, &runs->along) < runs->long_ones;
     walk->length = is_long ? runs->length[0] : runs->length[1];
+    FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
+        if ((uint32_t)walk->at[a] > runs->axis[a].last) walk->length = 0;
+    }
     walk->run += walk->apart;
     return true;
 }
@@ -79,12 +94,22 @@ FERRY_INLINE_ bool ferry_next_run_(ferry_walk_ *walk, int rank) {
 FERRY_INLINE_ void ferry_step_(ferry_walk_ *walk, int rank) {
     FERRY_UNROLL_ for (int a = 0; a < rank; a++) walk->at[a] += walk->runs.axis[a].step;
     walk->length--;
-#if defined(__CUDA_ARCH__) && !defined(FERRY_TUNE_CLEAR)
-    FERRY_UNROLL_ for (int a = 0; a < rank; a++) asm("" : "+l"(walk->at[a]));
+#ifdef __CUDA_ARCH__
+    /* Hiding the steps keeps the compiler from holding each address in registers of its own. */
+    FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
+        walk->low[a] += (int32_t)walk->runs.axis[a].step;
+        asm("" : "+l"(walk->at[a]));
+        asm("" : "+r"(walk->low[a]));
+    }
 #endif
 }
 
-#define FERRY_INDEX_(rank, left, name) name __attribute__((unused)) = ferry_at_.at[(rank) - (left)]
+FERRY_INLINE_ int64_t ferry_index_of_(const ferry_walk_ *walk, int axis) {
+    return FERRY_ON_GPU_ && walk->is_narrow ? walk->low[axis] : walk->at[axis];
+}
+
+#define FERRY_INDEX_(rank, left, name)                                                             \
+    name __attribute__((unused)) = ferry_index_of_(&ferry_at_, (rank) - (left))
 
 /* The innermost loop runs once. It makes the indices const, and `break` the same as `continue`. */
 #define FERRY_FOR_EACH_(view, rank, ...)                                                           \

@@ -1,0 +1,10 @@
+#!/bin/sh
+# The small cases of the given test program under compute-sanitizer.
+set -eu
+export FERRY_DEVICE=cuda FERRY_TEST_PERCENT="${FERRY_TEST_PERCENT:-5}"
+
+# Ferry and the tests provoke some errors of CUDA's on purpose.
+check() { compute-sanitizer --error-exitcode 1 --report-api-errors no --tool "$@"; }
+check memcheck "$1" 'random_*/gpu'
+check memcheck "$1" 'each_index*/cuda/gpu'
+check racecheck "$1" 'random_copies*/gpu'

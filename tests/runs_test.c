@@ -1,0 +1,44 @@
+/* The way that FERRY_FOR_EACH shares a view among a GPU's threads, walked on the CPU. */
+#include <ferry/kernel.h>
+
+#include "support/suite.h"
+
+static ferry_view large_random_view(void) {
+    ferry_shape shape = {1 + (int)random_below(4), {0}};
+    int64_t left = 1 + random_below(6000000);
+    for (int a = 0; a < shape.rank; a++) {
+        const int64_t most = one_in(3) ? 20 : 600;
+        shape.dim[a] = a + 1 < shape.rank ? 1 + random_below(most < left ? most : left) : left;
+        left /= shape.dim[a];
+    }
+    const ferry_layout order = one_in(2) ? FERRY_ROW_MAJOR : FERRY_COL_MAJOR;
+    const bool is_pitched =
+        one_in(2) && shape.dim[order == FERRY_ROW_MAJOR ? shape.rank - 1 : 0] > 64;
+    return ferry_alloc(FERRY_U8, shape, order | (is_pitched ? FERRY_PITCHED : 0), FERRY_HOST);
+}
+
+static void gpu_runs_cover_each_index_once(void **state) {
+    site(state);
+    if (case_count(100) < 100) skip();
+    for (int i = 0; i < 60; i++) {
+        ferry_view view = large_random_view();
+        const int rank = view.shape.rank;
+        assert_ok(ferry_fill(view, 0, NULL));
+        int64_t left = 1;
+        for (int a = 0; a < rank; a++) left *= view.shape.dim[a];
+        ferry_walk_ walk = {.runs = ferry_cut_runs_(view, rank, true), .apart = 1};
+        for (walk.end = walk.runs.count; ferry_next_run_(&walk, rank);)
+            for (; walk.length > 0; ferry_step_(&walk, rank), left--) {
+                uint8_t *mark = view.data;
+                for (int a = 0; a < rank; a++) {
+                    if (walk.at[a] >= view.shape.dim[a]) fail_msg("case %d leaves axis %d", i, a);
+                    mark += walk.at[a] * view.stride[a];
+                }
+                if (++*mark != 1) fail_msg("case %d visits an index twice", i);
+            }
+        assert_int_equal(left, 0);
+        ferry_free(&view);
+    }
+}
+
+TEST_LIST(runs_tests, ON_HOST(gpu_runs_cover_each_index_once));
