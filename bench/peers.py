@@ -141,16 +141,16 @@ def main(path: str) -> None:
     cases = list(read_cases(path))
     uses_gpu = os.environ.get("FERRY_DEVICE") != "cpu" and ferry.gpu_count() > 0
     if uses_gpu and has("cupy", "jax", "torch"):
-        for case in cases:
-            permute_on_gpu(*case)
         transform_on_gpu()
         for filter_name in ("linear", "linear_exact"):
             for points in ("rotation", "scattered"):
                 sample_on_gpu(filter_name, points)
-    for case in cases:
-        permute_on_cpu(*case)
+        for case in cases:
+            permute_on_gpu(*case)
     if has("scipy"):
         transform_on_cpu()
+    for case in cases:
+        permute_on_cpu(*case)
 
 
 if __name__ == "__main__":

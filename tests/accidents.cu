@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstring>
+#include <cuda.h>
 #include <ferry/ferry.h>
 #include <map>
 #include <numeric>
@@ -222,6 +223,17 @@ void past_2_to_the_32() {
     EXPECT(has_pattern(padded));
 }
 
+void a_thread_without_a_context() {
+    void *entry = nullptr;
+    OK(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, 12000, cudaEnableDefault));
+    std::thread([entry] {
+        CUcontext current = nullptr;
+        OK(work());
+        OK(reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&current));
+        EXPECT(current == nullptr);
+    }).join();
+}
+
 void exit_in_flight() {
     const ferry_view in = array(FERRY_C64, FERRY_SHAPE(8, 3000, 3000), FERRY_HOST),
                      out = array(FERRY_C64, in.shape, FERRY_HOST);
@@ -258,9 +270,10 @@ int main(int argc, char **argv) {
 #define NAMED(function)                                                                            \
     { #function, function }
     const std::map<std::string, void (*)()> accidents = {
-        NAMED(exhaustion),          NAMED(fault_in_a_pipeline), NAMED(reset),
-        NAMED(eight_threads),       NAMED(past_2_to_the_32),    NAMED(exit_in_flight),
-        NAMED(first_fft_in_a_graph)};
+        NAMED(exhaustion),          NAMED(a_thread_without_a_context),
+        NAMED(fault_in_a_pipeline), NAMED(reset),
+        NAMED(eight_threads),       NAMED(past_2_to_the_32),
+        NAMED(exit_in_flight),      NAMED(first_fft_in_a_graph)};
     EXPECT(argc == 2 && accidents.count(argv[1]));
     accidents.at(argv[1])();
     puts("survived");

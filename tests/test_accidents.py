@@ -8,6 +8,7 @@ import pytest
     "name",
     [
         "exhaustion",
+        "a_thread_without_a_context",
         "fault_in_a_pipeline",
         "reset",
         "eight_threads",
