@@ -297,7 +297,7 @@ static void a_graph_replays_a_texture_update(void **state) {
     assert_ok(ferry_fill(a, 0, NULL));
     ferry_texture t = texture_of(row, (ferry_texture_options){0});
     assert_int_equal(t.place, a.place);
-    int16_t result[5];
+    int16_t result[5] = {0};
     ferry_view h = on_host(result, FERRY_I16, row.shape), zeros = ferry_select(a, "1:2");
     ferry_stream stream = device_open_stream(a.place);
     device_begin_capture(stream);

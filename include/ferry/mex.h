@@ -26,7 +26,7 @@ typedef struct ferry_mex_call {
 /* Defines the MEX file's function; `call` names its ferry_mex_call *. The arrays, textures and
  * pipelines that the thread creates inside it are freed however it ends. */
 #define FERRY_MEX(call)                                                                            \
-    static void ferry_mex_body_(ferry_mex_call *call);                                             \
+    static void ferry_mex_body_(ferry_mex_call *);                                                 \
     static void ferry_mex_run_(void *argument) { ferry_mex_body_((ferry_mex_call *)argument); }    \
     FERRY_MARKS_                                                                                   \
     ferry_mex_file_ ferry_this_file_;                                                              \
@@ -34,7 +34,7 @@ typedef struct ferry_mex_call {
         ferry_mex_call arguments = {nlhs, plhs, nrhs, prhs};                                       \
         ferry_run_scope_(ferry_mex_run_, &arguments);                                              \
     }                                                                                              \
-    static void ferry_mex_body_(ferry_mex_call *call __attribute__((unused)))
+    static void ferry_mex_body_(__attribute__((unused)) struct ferry_mex_call *const call)
 
 /* Unless the status is FERRY_OK, raises it with ferry_error() as the message. For an error of your
  * own: ferry_mex_check(ferry_fail(FERRY_BAD_ARGUMENT, "why")). */

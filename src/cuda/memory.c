@@ -14,8 +14,8 @@ static _Atomic(cudaMemPool_t) pools[FY_MAX_GPUS];
  * queue on the same stream, so it is free again as soon as it is given back. */
 static struct {
     atomic_bool is_taken;
-    _Atomic(char *) memory;
     uint32_t resets;
+    _Atomic(char *) memory;
 } small_blocks[FY_MAX_GPUS];
 
 static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) {

@@ -12,7 +12,9 @@ fy_move fy_move_between(const ferry_view *dst, const ferry_view *src) {
 }
 
 fy_move fy_move_filling(const ferry_view *dst) {
-    const ferry_view repeated = {.shape = dst->shape, .dtype = dst->dtype, .place = dst->place};
+    /* The source is never read, but C forbids adding even 0 to a null pointer. */
+    const ferry_view repeated = {
+        .data = dst->data, .shape = dst->shape, .dtype = dst->dtype, .place = dst->place};
     fy_move move = fy_move_between(dst, &repeated);
     move.axis[0].stride[FY_SRC] = 0;
     return move;

@@ -33,6 +33,9 @@ void fy_set_error(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(last_message + prefix, sizeof last_message - (size_t)prefix, format, arguments);
     va_end(arguments);
+    /* A message stays one line, whatever text of the user's it quotes. */
+    for (char *at = last_message; *at; at++)
+        if ((unsigned char)*at < ' ') *at = ' ';
 }
 
 void fy_restore_error(const char *message) {

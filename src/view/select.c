@@ -31,9 +31,8 @@ static bool accept(parser *p, const char *word) {
 static bool at_end(parser *p) { return accept(p, "") && *p->at == '\0'; }
 
 static ferry_status expected(const parser *p, const char *what) {
-    int shown = (int)fy_min((int64_t)strcspn(p->spec, "\r\n"), 200);
-    return FY_FAIL(FERRY_BAD_ARGUMENT, "expected %s at character %td of spec \"%.*s\"", what,
-                   p->at - p->spec + 1, shown, p->spec);
+    return FY_FAIL(FERRY_BAD_ARGUMENT, "expected %s at character %td of spec \"%.200s\"", what,
+                   p->at - p->spec + 1, p->spec);
 }
 
 /* Gives FERRY_END where there is no number. */

@@ -181,7 +181,7 @@ FERRY_KERNEL void look_up(ferry_view values, ferry_view points, ferry_texture t)
     FERRY_FOR_EACH(values, p) {
         const float i = (float)p * 0.07F - 9, j = (float)p * -0.05F + 12, k = (float)p * 0.03F - 3;
         const float index[] = {i, j, k};
-        for (int a = 0; a < t.shape.rank; a++) FERRY_AT(float, points, a, p) = index[a];
+        for (int a = 0; a < t.shape.rank && a < 3; a++) FERRY_AT(float, points, a, p) = index[a];
         ferry_c64 value = t.shape.rank == 1   ? ferry_tex1_complex(t, i)
                           : t.shape.rank == 2 ? ferry_tex2_complex(t, i, j)
                                               : ferry_tex3_complex(t, i, j, k);

@@ -22,9 +22,11 @@
 #endif
 
 /* Octave looks for these. Without the first it would quietly pass separate complex parts. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define FERRY_MARK_(name)                                                                          \
     FERRY_C_LINKAGE_ __attribute__((weak)) FERRY_API const int name;                               \
     const int name = 1;
+/* NOLINTEND(bugprone-macro-parentheses) */
 #if defined(FERRY_IS_OCTAVE_) && MX_HAS_INTERLEAVED_COMPLEX
 #define FERRY_MARKS_                                                                               \
     FERRY_MARK_(__mx_has_interleaved_complex__) FERRY_MARK_(__octave_mex_soversion__)
