@@ -73,7 +73,9 @@ static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead) {
     char *converted = gathered + BUFFER_BYTES;
     fy_lookahead none = {.run_bytes = 0};
     fy_simplify(&box, FY_DST);
-    bool streams = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= LONG_RUN_BYTES;
+    /* A transpose straight into memory is slow where its many rows share a set of the cache. */
+    int64_t least_run = fy_has_packed_rows(&box, FY_SRC) ? LONG_RUN_BYTES : LONG_RUN_BYTES / 2;
+    bool streams = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
     if (fy_converts(&box)) {
         if (!has_long_rows(&box, FY_SRC)) box = stage(&box, gathered, box.type[FY_SRC], &none);
         if (!streams && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {

@@ -128,7 +128,9 @@ static void run_stage(slot *s, frame *f, bool is_reading_src) {
     if (f->status == FERRY_OK) record_status(f, fy_gpu.run_on(s->queue.place, call_stage, s));
     if (is_reading_src) record_status(f, fy_gpu.wait(s->queue));
     /* A stage that failed may still have queued work on the buffers. */
-    record_status(f, fy_gpu.order(s->queue, *s->stages));
+    ferry_status status = fy_gpu.order(s->queue, *s->stages);
+    record_status(f, status);
+    if (status != FERRY_OK) fy_gpu.wait(*s->stages);
 }
 
 static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src,
