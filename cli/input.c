@@ -130,9 +130,19 @@ input input_open_file(const request *r) {
     return in;
 }
 
+static bool is_same_file(const input *in, const char *path) {
+    struct stat own, other;
+    return fstat(in->descriptor, &own) == 0 && stat(path, &other) == 0 &&
+           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
 input input_open(const request *r) {
     input in = input_open_file(r);
     if (in.format == MAT) mat_choose(&in, r->variable);
+    if (in.has_other_variables && r->out && is_same_file(&in, r->out))
+        errx(EXIT_FAILED,
+             "writing over %s would lose its variables other than %s; choose another OUT", in.name,
+             in.variable);
     return in;
 }
 

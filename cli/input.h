@@ -12,6 +12,7 @@ typedef struct {
     int64_t start;    /* of the data */
     int64_t consumed; /* bytes of data, on a stream */
     const char *variable;
+    bool has_other_variables;
     struct mat_input *mat;
 } input;
 

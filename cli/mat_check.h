@@ -5,5 +5,5 @@
 
 void check_version_5_length(const input *in);
 
-/* Checks the variable's checksum, which it has if it is compressed. */
-void check_version_5_sum(const input *in, int position);
+/* Checks the variable's checksum if it is compressed, and otherwise its size against its shape. */
+void check_version_5_variable(const input *in, int position);

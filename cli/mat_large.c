@@ -2,6 +2,7 @@
 
 #include "fail.h"
 #include "mat.h"
+#include "quiet_hdf5.h"
 
 static mat_t *file;
 static const char *file_name;
@@ -14,12 +15,14 @@ static void stop_at_complaint(int level, char *message) {
 
 void mat_create_large(const char *path, const char *name) {
     file_name = name;
+    quieten_hdf5();
     Mat_LogInitFunc("ferry", stop_at_complaint);
     file = Mat_CreateVer(path, NULL, MAT_FT_MAT73);
     if (!file) errx(EXIT_FAILED, "cannot create %s as a .mat file of version 7.3", name);
 }
 
 void mat_append(const char *variable, ferry_view slab, int axis) {
+    quieten_hdf5();
     size_t dims[FERRY_MAX_RANK] = {1, 1};
     for (int a = 0; a < slab.shape.rank; a++) dims[a] = (size_t)slab.shape.dim[a];
     ferry_view planes[2] = {{0}};
@@ -36,12 +39,13 @@ void mat_append(const char *variable, ferry_view slab, int axis) {
                                    slab.shape.rank < 2 ? 2 : slab.shape.rank, dims,
                                    is_complex(slab.dtype) ? &split : slab.data, flags);
     if (!made || Mat_VarWriteAppend(file, made, MAT_COMPRESSION_NONE, axis + 1) != 0)
-        errx(EXIT_FAILED, "cannot write %s", file_name);
+        errx(EXIT_FAILED, "cannot write %s, perhaps for lack of space", file_name);
     Mat_VarFree(made);
     ferry_free(&planes[0]);
     ferry_free(&planes[1]);
 }
 
 void mat_close_large(void) {
-    if (Mat_Close(file) != 0) errx(EXIT_FAILED, "cannot write %s", file_name);
+    if (Mat_Close(file) != 0)
+        errx(EXIT_FAILED, "cannot write %s, perhaps for lack of space", file_name);
 }

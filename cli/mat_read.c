@@ -7,6 +7,7 @@
 #include "fail.h"
 #include "mat.h"
 #include "mat_check.h"
+#include "quiet_hdf5.h"
 
 struct mat_input {
     mat_t *file;
@@ -26,6 +27,7 @@ static void note_complaint(int level, char *message) {
 }
 
 static mat_t *open_file(const input *in) {
+    quieten_hdf5();
     Mat_LogInitFunc("ferry", note_complaint);
     mat_t *file =
         Mat_Open(in->descriptor == STDIN_FILENO ? "/dev/stdin" : in->name, MAT_ACC_RDONLY);
@@ -87,7 +89,9 @@ void mat_list(const input *in) {
         const form f = is_usable(variable) ? form_of(variable) : (form){0};
         printf("%s: %s\n", variable->name, f.dtype ? form_words(&f).text : other_kind(variable));
     }
-    if (count == 0) errx(EXIT_FAILED, "%s has no variable that Ferry can read", in->name);
+    if (count == 0)
+        errx(EXIT_FAILED, "%s %s", in->name,
+             *complaint.text ? "is damaged or cut short" : "has no variable that Ferry can read");
     Mat_Close(file);
 }
 
@@ -108,9 +112,10 @@ void mat_choose(input *in, const char *name) {
         mat.variable = variable;
         mat.position = position;
     }
-    if (!*present)
-        errx(EXIT_FAILED, "%s has no variable that Ferry can read%s%s", in->name,
-             *complaint.text ? ": " : "", complaint.text);
+    /* Nothing else in version 4 tells of a wrong size. */
+    if (*complaint.text && (!*present || Mat_GetVersion(mat.file) == MAT_FT_MAT4))
+        errx(EXIT_FAILED, "%s is damaged or cut short: %s", in->name, complaint.text);
+    if (!*present) errx(EXIT_FAILED, "%s has no variable that Ferry can read", in->name);
     if (!matches && name)
         errx(EXIT_FAILED, "%s has no variable '%s'; it has %s", in->name, name, present);
     if (!matches) errx(EXIT_FAILED, "%s has no dense numeric array; it has %s", in->name, present);
@@ -121,6 +126,7 @@ void mat_choose(input *in, const char *name) {
              mat.variable->name, in->name, other_kind(mat.variable));
     mat.stored = stored_type(mat.variable);
     in->mat = &mat;
+    in->has_other_variables = position > 0;
     in->variable = mat.variable->name;
     in->form = form_of(mat.variable);
     check_size(&in->form, in->name);
@@ -147,7 +153,7 @@ ferry_view mat_read(input *in) {
     if (mat->whole.dtype) return mat->whole;
     if (byte_count(f->dtype, f->shape) == 0)
         return ferry_alloc(f->dtype, f->shape, f->layout, FERRY_HOST);
-    if (Mat_GetVersion(mat->file) == MAT_FT_MAT5) check_version_5_sum(in, mat->position);
+    if (Mat_GetVersion(mat->file) == MAT_FT_MAT5) check_version_5_variable(in, mat->position);
     check_read(in, Mat_VarReadDataAll(mat->file, mat->variable) || !mat->variable->data);
     void *data = mat->variable->data;
     if (f->dtype == mat->stored)
@@ -165,6 +171,7 @@ void mat_read_slab(input *in, ferry_view slab, int axis, int64_t start) {
             slab, ferry_slice(mat_read(in), axis, start, start + slab.shape.dim[axis], 1), NULL));
         return;
     }
+    quieten_hdf5();
     int first[FERRY_MAX_RANK] = {0}, step[FERRY_MAX_RANK], count[FERRY_MAX_RANK];
     for (int a = 0; a < slab.shape.rank; a++) {
         if (in->form.shape.dim[a] > INT_MAX)

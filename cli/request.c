@@ -101,7 +101,7 @@ static ferry_layout parse_order(const char *option, const char *text) {
 }
 
 static void use_device(const char *text) {
-    if (find(text, "cpu, cuda") < 0 && strncmp(text, "cuda:", 5) != 0)
+    if (strcmp(text, "cpu") != 0 && strcmp(text, "cuda") != 0 && strncmp(text, "cuda:", 5) != 0)
         errx(EXIT_USAGE, "--device '%s' is not cpu, cuda or cuda:N", text);
     setenv("FERRY_DEVICE", text, 1);
 }

@@ -1,6 +1,7 @@
 """The command's formats, against NumPy, SciPy and Octave."""
 
 import io
+import resource
 import shutil
 import subprocess
 import zlib
@@ -153,24 +154,40 @@ def test_damage_inside_a_compressed_variable_is_refused(command, tmp_path):
         assert_refused(command("convert", "in.mat", "out.npy"), "damaged")
 
 
+@pytest.mark.parametrize("at", [160, 163, 164, 176])
+def test_a_shape_that_does_not_fit_the_data_is_refused(command, tmp_path, at):
+    whole = io.BytesIO()
+    scipy.io.savemat(whole, {"x": np.ones((3, 4)), "y": np.ones((9, 9))})
+    damaged = bytearray(whole.getvalue())
+    damaged[at] ^= 1
+    (tmp_path / "in.mat").write_bytes(damaged)
+    assert_refused(command("convert", "in.mat", "out.npy", "--var=x"), "damaged")
+
+
 def test_choosing_a_variable(command, works, tmp_path):
     scipy.io.savemat(tmp_path / "one.mat", {"note": "text", "a": np.int16([[1, 2]])})
     scipy.io.savemat(tmp_path / "two.mat", {"a": 1, "b": 2.5, "c": np.array([1, "x"], object)})
-    works("convert", "one.mat", "one.mat", "--dtype", "single")
-    assert works("info", "one.mat") == "a: (1, 2) float32, F order\n"
+    assert_refused(command("convert", "one.mat", "./one.mat"), "would lose")
+    works("convert", "one.mat", "a.mat")
+    works("convert", "a.mat", "a.mat", "--dtype", "single")
+    assert works("info", "a.mat") == "a: (1, 2) float32, F order\n"
     assert "c: a cell array" in works("info", "two.mat")
     assert_refused(command("convert", "two.mat", "o.npy"), "--var", "a (int64), b (float64)")
     assert_refused(command("convert", "two.mat", "o.npy", "--var=%s"), "'%s'", "c (a cell array)")
     assert_refused(command("convert", "two.mat", "o.npy", "--var=c"), "cell array")
 
 
-def test_a_mat_file_past_2_gib(works, tmp_path):
+def test_a_mat_file_past_2_gib(command, works, tmp_path):
     corner = np.arange(1, 9, dtype="f4")
     with open(tmp_path / "in.raw", "wb") as file:
         file.seek(2**30 - corner.nbytes)
         file.write(corner.tobytes())
     raw = "--raw-shape=8,32768,-1", "--raw-dtype=f4", "--raw-order=F"
-    works("fft", "in.raw", "big.mat", *raw, "--axes=0", "--frames-axis=2")
+    job = "fft", "in.raw", "big.mat", *raw, "--axes=0", "--frames-axis=2"
+    full_disk = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))}
+    assert_refused(command(*job, **full_disk), "cannot write big.mat")
+    assert [file.name for file in tmp_path.iterdir()] == ["in.raw"]
+    works(*job)
     with open(tmp_path / "big.mat", "rb") as file:
         assert file.read(10) == b"MATLAB 7.3"
     works("fft", "big.mat", "back.npy", "--inverse", "--axes=0", "--frames-axis=2")
