@@ -13,17 +13,20 @@ enum {
 enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
 enum { LEAST_STREAMED_MOVE_BYTES = 8 * FY_MIB, LONG_RUN_BYTES = 256 };
 
-/* Sharing saves two trips to memory for each byte, but slows each thread. */
-enum { LEAST_SHARING_THREADS = 12, LEAST_SHARED_BYTES = 12 * FY_MIB };
+/* Demoting a line to the shared cache spares the bus or the memory, but slows the thread. */
+enum { LEAST_DEMOTING_THREADS = 12, LEAST_SHARED_BYTES = 12 * FY_MIB };
 
 static bool can_demote;
+static int64_t core_cache_bytes;
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <unistd.h>
 
 __attribute__((constructor)) static void ask_processor(void) {
     unsigned a = 0, b = 0, c = 0, d = 0;
     can_demote = __get_cpuid_count(7, 0, &a, &b, &c, &d) && c & bit_CLDEMOTE;
+    core_cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
 }
 #endif
 
@@ -94,7 +97,6 @@ static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead) {
     kernels()->copy(&box, streams ? writing : FY_WRITE_CACHED, ahead);
 }
 
-/* A GPU writes slowly to lines that a core still holds. */
 static void demote_source(const fy_move *box) {
     fy_lookahead runs = source_runs(box);
     for (; runs.run_bytes > 0; fy_next_run(&runs))
@@ -153,12 +155,21 @@ static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, fy_writing writin
 
 bool fy_is_worth_streaming(int64_t bytes) { return bytes >= LEAST_STREAMED_MOVE_BYTES; }
 
-void fy_start_staging(fy_cpu_job *job, const fy_move *move, int buffer_side,
-                      int64_t transfer_bytes) {
-    bool shares = buffer_side == FY_DST && can_demote && transfer_bytes >= LEAST_SHARED_BYTES &&
-                  fy_thread_count() >= LEAST_SHARING_THREADS;
+static bool affords_demoting(void) {
+    return can_demote && fy_thread_count() >= LEAST_DEMOTING_THREADS;
+}
+
+int64_t fy_forgotten_after_bytes(void) { return core_cache_bytes * fy_thread_count() * 3 / 2; }
+
+void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes) {
+    bool shares = affords_demoting() && transfer_bytes >= LEAST_SHARED_BYTES;
     int64_t pieces = plan_job(job, move, shares ? FY_WRITE_SHARED : FY_WRITE_STREAMED);
-    job->demotes_source = buffer_side == FY_SRC && can_demote;
+    fy_submit(&job->batch, move_piece, job, pieces);
+}
+
+void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes) {
+    int64_t pieces = plan_job(job, move, FY_WRITE_STREAMED);
+    job->demotes_source = affords_demoting() && ring_bytes < fy_forgotten_after_bytes();
     fy_submit(&job->batch, move_piece, job, pieces);
 }
 

@@ -16,10 +16,14 @@ typedef struct {
 /* Whether a destination of this size would only push other data out of the cache. */
 bool fy_is_worth_streaming(int64_t bytes);
 
-/* A move into or out of a pinned buffer that a GPU uses next, as part of a transfer of
- * `transfer_bytes`. It is complete when the job's batch is finished. */
-void fy_start_staging(fy_cpu_job *job, const fy_move *move, int buffer_side,
-                      int64_t transfer_bytes);
+/* A GPU writes slowly to lines that a core still holds. Once the threads have read this much more,
+ * their caches hold none of a buffer. */
+int64_t fy_forgotten_after_bytes(void);
+
+/* Moves into and out of a ring of pinned buffers that a GPU uses next. They are complete when the
+ * job's batch is finished. */
+void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes);
+void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes);
 
 void fy_cpu_move(const fy_move *move);
 
