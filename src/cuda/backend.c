@@ -192,6 +192,6 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .wait_for_all = wait_for_all,
                                .order = order,
                                .driver_bytes = 256 * FY_KIB,
-                               .relay_bytes = 16 * FY_MIB,
+                               .relay_bytes = 32 * FY_MIB,
                                .least_chunk_bytes = FY_MIB,
                                .block_bytes = 4 * FY_MIB};

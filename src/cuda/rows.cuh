@@ -166,15 +166,15 @@ struct RowItems {
         char *to = row.dst + x * stride;
         FY_UNROLL for (int i = 0; i < items; i++, to += step * stride) {
             const int at = x + i * step;
-            if (at >= length() || left >> i & 1) continue;
+            if (at <= -Count || at >= length() || left >> i & 1) continue;
             if (plan.has_border && (first(i) + Count > row.inside || row.inside == 0 ||
                                     (first(i) < 0 && plan.axis[0].before > 0)))
                 out[i].keep_only(clamp(-first(i), Count), clamp(row.inside - first(i), Count),
                                  plan.constant);
             if (Count == 1 || (at >= 0 && at + Count <= length()))
                 out[i].store_whole(to);
-            else
-                out[i].store_part(to, -at, length() - at);
+            else /* a row is too long to have both its ends in one vector */
+                out[i].store_end(to, at < 0 ? Count + at : length() - at, at < 0);
         }
     }
 
@@ -201,7 +201,7 @@ FY_DEVICE void move_rows(const fy_rows_plan &plan, uint32_t block, uint32_t thre
     if (number >= plan.threads) return;
     const uint32_t lane = take_digit(number, plan.row_threads);
     const Row row = locate_row(plan, number);
-    const uint32_t early = Count > 1 ? low_bits(row.dst, Count * Size::dst) / Size::dst : 0;
+    const uint32_t early = Count > 1 ? low_bits(row.dst, plan.start_bytes) / Size::dst : 0;
     RowItems<Size, Count>{plan, row, static_cast<int>(lane * Count - early),
                           static_cast<int>(plan.row_threads.value * Count)}
         .move();

@@ -26,9 +26,11 @@ FY_DEVICE Entry &table_entry(char *shared, uint32_t start, uint32_t index) {
 
 FY_DEVICE Tile locate_tile(const fy_tile_plan &plan, uint32_t number) {
     Tile tile = {{plan.side[FY_DST].lowest, plan.side[FY_SRC].lowest}, false, true, true};
+    uint32_t group = number, member = take_digit(group, plan.group_tiles);
     FY_NO_UNROLL for (int a = 0; a < plan.grid_rank; a++) {
         const fy_tile_grid_axis &axis = plan.grid[a];
-        uint32_t start = take_digit(number, axis.count) * axis.step;
+        uint32_t start = take_digit(group, axis.groups) * axis.in_group.value;
+        start = (start + take_digit(member, axis.in_group)) * axis.step;
         if (start > axis.last_start) start = axis.last_start;
         tile.lowest[FY_DST] += start * axis.stride[FY_DST];
         tile.lowest[FY_SRC] += start * axis.stride[FY_SRC];
@@ -65,13 +67,18 @@ FY_DEVICE uint32_t line_entry(const fy_tile_plan &plan, uint32_t line) {
     return from << 16 | (along >= plan.full_lines ? short_line : 0) | to;
 }
 
+/* A block's tiles lie far apart, so that neighbours run at the same time in different blocks. */
+FY_DEVICE uint32_t count_turns(const fy_tile_plan &plan, uint32_t block) {
+    return block + plan.blocks < plan.tiles ? 2 : 1;
+}
+
 /* Each table starts at another warp, so that they are written side by side. */
 FY_DEVICE void write_tables(const fy_tile_plan &plan, char *shared, uint32_t block,
                             uint32_t thread) {
     const uint32_t from_end = FY_TILE_THREADS - 1 - thread;
-    if (from_end < plan.block_tiles && block * plan.block_tiles + from_end < plan.tiles)
+    if (from_end < count_turns(plan, block))
         table_entry<Tile>(shared, plan.tiles_start, from_end) =
-            locate_tile(plan, block * plan.block_tiles + from_end);
+            locate_tile(plan, block + from_end * plan.blocks);
     FY_UNROLL for (uint32_t s = 0; s < 2; s++) {
         const fy_tile_side &side = plan.side[s];
         FY_NO_UNROLL for (uint32_t run = (thread + s * FY_TILE_THREADS / 2) % FY_TILE_THREADS;
@@ -82,11 +89,6 @@ FY_DEVICE void write_tables(const fy_tile_plan &plan, char *shared, uint32_t blo
     FY_NO_UNROLL for (uint32_t line = thread; line < plan.lines; line += FY_TILE_THREADS) {
         table_entry<uint32_t>(shared, plan.lines_start, line) = line_entry(plan, line);
     }
-}
-
-FY_DEVICE uint32_t count_turns(const fy_tile_plan &plan, uint32_t block) {
-    const uint32_t left = plan.tiles - block * plan.block_tiles;
-    return left < plan.block_tiles ? left : plan.block_tiles;
 }
 
 FY_DEVICE Spot origin_of(const fy_tile_plan &plan, const Tile &tile, int s) {

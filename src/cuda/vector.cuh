@@ -93,18 +93,29 @@ struct Vector {
 
     FY_DEVICE void store_whole(char *at) const { store<bytes>(at, same_bits<Bits<bytes>>(word)); }
 
-    FY_DEVICE void store_part(char *at, int begin, int end) const {
-        const auto mask =
-            ((1U << (end < Count ? end : Count)) - 1) & ~0U << (begin > 0 ? begin : 0);
-        constexpr int group = Bytes < 4 && bytes >= 4 ? 4 / Bytes : 1;
-        constexpr uint32_t whole = (1 << group) - 1;
-        FY_UNROLL for (int first = 0; first < Count; first += group) {
-            const uint32_t wanted = mask >> first & whole;
-            if (group > 1 && wanted == whole) store<4>(at + first * Bytes, word[first / group]);
-            if (wanted == 0 || (group > 1 && wanted == whole)) continue;
-            FY_UNROLL for (int k = 0; k < group; k++) {
-                if (wanted >> k & 1) store<Bytes>(at + (first + k) * Bytes, get(first + k));
-            }
+    /* Stores the first or the last `count` elements, as one aligned piece for each bit of their
+     * size. */
+    template <int Piece = bytes / 2>
+    FY_DEVICE void store_end(char *at, uint32_t count, bool is_last) const {
+        if constexpr (Piece >= Bytes) {
+            const uint32_t size = count * Bytes;
+            const uint32_t offset = (size & (bytes - 2 * Piece)) ^ (is_last ? bytes - Piece : 0);
+            if (size & Piece) store<Piece>(at + offset, piece_at<Piece>(offset));
+            store_end<Piece / 2>(at, count, is_last);
+        }
+    }
+
+    /* By selection, since an index would move the words to local memory. */
+    template <int Piece>
+    FY_DEVICE Bits<Piece> piece_at(uint32_t offset) const {
+        if constexpr (Piece == bytes) {
+            return same_bits<Bits<Piece>>(word);
+        } else {
+            struct Halves {
+                Bits<Piece> low, high;
+            };
+            const auto halves = same_bits<Halves>(piece_at<2 * Piece>(offset));
+            return offset & Piece ? halves.high : halves.low;
         }
     }
 };

@@ -43,6 +43,7 @@ typedef struct {
     ferry_mode mode;
     fy_element constant; /* repeated to fill a vector */
     uint32_t threads, blocks;
+    uint32_t start_bytes; /* a row's first vector starts on a multiple of this */
     fy_divisor row_threads;
     int rank;
     fy_rows_axis axis[FY_MAX_AXES];
@@ -59,7 +60,7 @@ bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *sr
  * A block loads the source's runs into shared memory, rearranges them there one element at a time,
  * and stores the destination's runs. A run has the same alignment in shared memory as in global
  * memory, so it moves in whole vectors whatever its address. All tiles have one shape, so a block
- * works out tables of offsets once and uses them for several tiles. */
+ * works out tables of offsets once and may use them for two tiles. */
 
 enum { FY_TILE_THREADS = 256 };
 enum { FY_SECTOR_BYTES = 32, FY_TILE_ENTRY_BYTES = 32 };
@@ -92,9 +93,10 @@ typedef struct {
     uint32_t along; /* elements along the lines' own axis */
 } fy_tile_digit;
 
-/* The last tile on an axis is shifted back to `last_start`, so that every tile is full. */
+/* Tiles are numbered group by group. A tile that would start past `last_start` is shifted back to
+ * it, so that every tile and every group is full. */
 typedef struct {
-    fy_divisor count;
+    fy_divisor in_group, groups;
     uint32_t step, last_start;
     int64_t stride[2];
 } fy_tile_grid_axis;
@@ -103,7 +105,7 @@ typedef struct {
     ferry_dtype type[2];
     fy_range safe; /* a tile that starts here can read whole vectors without leaving the source */
     fy_range readable;
-    uint32_t tiles, block_tiles, blocks, shared_bytes;
+    uint32_t tiles, blocks, shared_bytes; /* a block moves one tile or two */
     uint32_t tiles_start, lines_start; /* of their tables in shared memory */
     /* If not 0, tiles overlap on the grid's first axis, so that each can write whole sectors. This
      * is how far apart their runs start. */
@@ -114,6 +116,7 @@ typedef struct {
     int32_t line_stride[2];
     int digits, grid_rank;
     fy_tile_digit digit[FY_MAX_DIGITS];
+    fy_divisor group_tiles;
     fy_tile_grid_axis grid[FY_MAX_AXES];
 } fy_tile_plan;
 
@@ -126,7 +129,7 @@ void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move);
 
 /* Numbers the lines of a tile so that a warp's threads meet in few banks of shared memory.
  * `tile` has the strides of the two buffers. */
-void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile);
+void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search);
 
 /* ---- Launching --------------------------------------------------------------------------------
  */

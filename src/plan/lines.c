@@ -2,7 +2,8 @@
 #include "plan/kernels.h"
 
 enum { WARP = 32, BANK_BYTES = 4, ALL_BANKS_BYTES = 128 };
-enum { LONGEST_LINE = 32 };
+enum { SHORTEST_LINE = 4, LONGEST_LINE = 32 };
+enum { LINE_START_PASSES = 12 }; /* the time to number and start a line */
 
 /* Where the threads of a warp start, in each buffer. */
 typedef struct {
@@ -69,7 +70,7 @@ static void add_digit(numbering *state, int a, int64_t base) {
 }
 
 /* The low digits pick the thread within a warp. Each comes from the axis that conflicts least. */
-static void number_warp(numbering *state) {
+static warp number_warp(numbering *state) {
     warp lanes = {.count = 1};
     while (lanes.count < WARP) {
         int best = -1;
@@ -85,16 +86,18 @@ static void number_warp(numbering *state) {
             best = a;
             best_lanes = longer;
         }
-        if (best < 0) return;
+        if (best < 0) break;
         add_digit(state, best, small_factor(state->left.axis[best].n));
         lanes = best_lanes;
     }
+    return lanes;
 }
 
-void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile) {
-    numbering state = {.plan = plan, .left = *tile, .last_axis = -1, .along = 1};
-    for (int a = 1; a < tile->rank; a++)
-        if (tile->axis[a].n > tile->axis[state.line_axis].n) state.line_axis = a;
+/* Returns the conflicts of the first warp. */
+static int64_t plan_along(fy_tile_plan *plan, const fy_move *tile, int line_axis) {
+    numbering state = {
+        .plan = plan, .left = *tile, .line_axis = line_axis, .last_axis = -1, .along = 1};
+    plan->digits = 0;
 
     /* Lines interleave, so that neighbouring threads can take neighbouring elements. */
     fy_axis *axis = &state.left.axis[state.line_axis];
@@ -108,9 +111,36 @@ void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile) {
     axis->n = step;
     plan->lines = (uint32_t)fy_elements(&state.left);
 
-    number_warp(&state);
+    const warp lanes = number_warp(&state);
     if (state.last_axis >= 0)
         add_digit(&state, state.last_axis, state.left.axis[state.last_axis].n);
     for (int a = 0; a < tile->rank; a++)
         if (state.left.axis[a].n > 1) add_digit(&state, a, state.left.axis[a].n);
+    return conflicts(&lanes, tile);
+}
+
+/* In passes over shared memory. The threads that have most lines also hold up the others. */
+static int64_t time_of(const fy_tile_plan *plan, const fy_move *tile, int64_t extra_passes) {
+    int64_t passes = 1 + extra_passes;
+    for (int side = 0; side < 2; side++) passes += fy_ceil_div(fy_side_size(tile, side), BANK_BYTES);
+    return fy_ceil_div(plan->lines, WARP) * (plan->line_length * passes + LINE_START_PASSES) +
+           fy_ceil_div(plan->lines, FY_TILE_THREADS) * plan->line_length * 4;
+}
+
+void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search) {
+    int longest = 0;
+    for (int a = 1; a < tile->rank; a++)
+        if (tile->axis[a].n > tile->axis[longest].n) longest = a;
+    int64_t extra_passes = plan_along(plan, tile, longest);
+    if (extra_passes == 0 || !is_worth_search) return;
+    int64_t least = time_of(plan, tile, extra_passes);
+    for (int a = 0; a < tile->rank; a++) {
+        if (a == longest || tile->axis[a].n < SHORTEST_LINE) continue;
+        fy_tile_plan other = *plan;
+        extra_passes = plan_along(&other, tile, a);
+        int64_t time = time_of(&other, tile, extra_passes);
+        if (time >= least) continue;
+        least = time;
+        *plan = other;
+    }
 }

@@ -4,7 +4,7 @@
 #include "plan/kernels.h"
 
 /* Shorter rows have more partial vectors than whole ones. */
-enum { LEAST_ROW_VECTORS = 2 };
+enum { LEAST_ROW_VECTORS = 2, LEAST_PAIRED_VECTORS = 24 };
 enum { LEAST_PADDED_ROW_BYTES = 64 };
 
 static void count_items(fy_rows_plan *plan, const fy_move *move) {
@@ -16,17 +16,19 @@ static void count_items(fy_rows_plan *plan, const fy_move *move) {
     plan->has_vectors = !plan->is_misaligned && per_vector > 1 &&
                         fy_has_packed_rows(move, FY_DST) &&
                         length >= LEAST_ROW_VECTORS * per_vector;
+    /* Whole sectors and lines for each access, where few threads would idle for it. */
+    int64_t paired = plan->has_vectors && length >= LEAST_PAIRED_VECTORS * per_vector ? 2 : 1;
     if (plan->has_vectors) {
-        int64_t vector_bytes = per_vector * size[FY_DST];
-        int64_t most_before = vector_bytes - fy_side_alignment(move, FY_DST, 1, vector_bytes);
+        int64_t vector_bytes = per_vector * size[FY_DST], start = paired * vector_bytes;
+        int64_t most_before = start - fy_side_alignment(move, FY_DST, 1, start);
         row_items = fy_ceil_div(most_before + length * size[FY_DST], vector_bytes);
+        plan->start_bytes = (uint32_t)start;
     }
     int64_t row_threads = fy_ceil_div(row_items, FY_ROWS_ITEMS);
-    /* Whole sectors and lines for each access, where few threads would idle for it. */
     row_threads = fy_round_up(row_threads, row_threads > 256  ? 32
                                            : row_threads > 64 ? 8
                                            : row_threads > 16 ? 2
-                                                              : 1);
+                                                              : paired);
     plan->row_threads = fy_divisor_of(row_threads);
     plan->threads = (uint32_t)(fy_elements(move) / length * row_threads);
     plan->blocks = (uint32_t)fy_ceil_div(plan->threads, FY_ROWS_THREADS);

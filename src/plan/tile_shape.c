@@ -1,7 +1,7 @@
 #include "plan/tile_shape.h"
 
 /* The cost of bytes that two tiles both move, or only both read, against those moved once. */
-enum { REPEAT_PERCENT = 30, OVERLAP_PERCENT = 150 };
+enum { REPEAT_PERCENT = 60, OVERLAP_PERCENT = 250 };
 
 typedef struct {
     int64_t extent[FY_MAX_AXES];

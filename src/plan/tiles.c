@@ -7,6 +7,7 @@ enum { MOST_BUFFER_BYTES = 32 * FY_KIB }; /* offsets in a buffer have 15 bits */
 enum { LEAST_PAIRED_TILES = 2048 };
 enum { LONG_ROW_BYTES = 512 };
 enum { LINE_BYTES = 128 };
+enum { GROUP_RUN_BYTES = 2048 };
 
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes) {
     if (move->rank == 1 || fy_side_bytes(move, FY_DST) < least_bytes) return false;
@@ -105,34 +106,48 @@ static int64_t plan_side(fy_tile_side *out, const tiling *t, fy_move *tile, int 
     return bytes;
 }
 
-/* Tiles that share a cache line run close together in time, so that they meet in the cache. The
- * first axis must be the one that cuts the destination's runs: the kernel overlaps along it. */
+/* About `wanted` tiles or more, so that few are repeated to fill the last group. */
+static int64_t group_length(int64_t count, int64_t wanted) {
+    if (count <= 2 * wanted) return count;
+    int64_t best = wanted;
+    for (int64_t length = wanted + 1; length <= 2 * wanted; length++)
+        if (fy_round_up(count, length) < fy_round_up(count, best)) best = length;
+    return best;
+}
+
+static void lengthen_group(const tiling *t, int side, int64_t *in_group) {
+    const fy_move *move = &t->grid.whole;
+    const fy_axis_list order = fy_side_order(move, side);
+    for (int i = 0; i < order.count; i++) {
+        int a = order.axis[i];
+        int64_t stride = fy_abs(move->axis[a].stride[side]);
+        if (stride == 0 || stride >= GROUP_RUN_BYTES) return;
+        int64_t wanted = fy_ceil_div(GROUP_RUN_BYTES, t->step[a] * stride);
+        if (wanted > in_group[a]) in_group[a] = group_length(t->grid.count[a], wanted);
+    }
+}
+
+/* Tiles that share a cache line must run close together in time to meet in the cache, so they run
+ * in groups that have long runs on both sides. The first axis is the one that cuts the
+ * destination's runs: the kernel overlaps along it. */
 static void plan_grid(fy_tile_plan *plan, const tiling *t) {
     const fy_grid *grid = &t->grid;
-    const fy_axis_list order[2] = {fy_side_order(&grid->whole, FY_DST),
-                                   fy_side_order(&grid->whole, FY_SRC)};
-    bool is_listed[FY_MAX_AXES] = {false};
-    const fy_tile_side *src = &plan->side[FY_SRC];
-    int64_t bits = (int64_t)(uintptr_t)src->lowest | src->run_bytes;
-    for (int i = 0; i < src->rank; i++) bits |= src->axis[i].stride;
-    bool shares_lines = bits % LINE_BYTES != 0;
-    plan->tiles = 1;
-    for (int turn = 0; turn < 2 * grid->whole.rank; turn++) {
-        const fy_axis_list *side = &order[shares_lines && turn == 1 ? FY_SRC : FY_DST];
-        for (int i = 0; i < side->count; i++) {
-            int a = side->axis[i];
-            if (is_listed[a] || grid->count[a] == 1) continue;
-            const fy_axis *axis = &grid->whole.axis[a];
-            plan->grid[plan->grid_rank++] =
-                (fy_tile_grid_axis){.count = fy_divisor_of(grid->count[a]),
-                                    .step = (uint32_t)t->step[a],
-                                    .last_start = (uint32_t)(axis->n - grid->extent[a]),
-                                    .stride = {axis->stride[FY_DST], axis->stride[FY_SRC]}};
-            plan->tiles *= (uint32_t)grid->count[a];
-            is_listed[a] = true;
-            break;
-        }
+    int64_t in_group[FY_MAX_AXES] = {1, 1, 1, 1, 1, 1, 1, 1, 1}, group_tiles = 1, groups = 1;
+    for (int side = 0; side < 2; side++) lengthen_group(t, side, in_group);
+    for (int a = 0; a < grid->whole.rank; a++) {
+        if (grid->count[a] == 1) continue;
+        const fy_axis *axis = &grid->whole.axis[a];
+        fy_tile_grid_axis *out = &plan->grid[plan->grid_rank++];
+        *out = (fy_tile_grid_axis){.in_group = fy_divisor_of(in_group[a]),
+                                   .groups = fy_divisor_of(fy_ceil_div(grid->count[a], in_group[a])),
+                                   .step = (uint32_t)t->step[a],
+                                   .last_start = (uint32_t)(axis->n - grid->extent[a]),
+                                   .stride = {axis->stride[FY_DST], axis->stride[FY_SRC]}};
+        group_tiles *= in_group[a];
+        groups *= out->groups.value;
     }
+    plan->group_tiles = fy_divisor_of(group_tiles);
+    plan->tiles = (uint32_t)(group_tiles * groups);
 }
 
 /* Two writes to parts of a sector cost far more than one to all of it. So where the destination's
@@ -179,26 +194,25 @@ static bool try_tiles(fy_tile_plan *plan, const fy_move *move, const fy_tile_goa
         out->shared_start = reserve(plan, bytes);
         out->table_start = reserve(plan, out->runs * (int64_t)sizeof(uint64_t));
     }
-    fy_plan_lines(plan, &tile);
+    fy_plan_lines(plan, &tile, fy_elements(move) >= goal->search_from);
     plan_grid(plan, &t);
-    /* Sharing the tables saves work, but lets neighbouring tiles drift apart in time. */
-    int64_t block_tiles = plan->side[FY_DST].is_ragged && plan->tiles >= LEAST_PAIRED_TILES ? 2 : 1;
-    plan->block_tiles = (uint32_t)block_tiles;
-    plan->blocks = (uint32_t)fy_ceil_div(plan->tiles, block_tiles);
+    /* Sharing the tables pays where instructions are the limit, rather than memory. */
+    bool is_busy = plan->owned_bytes || fy_side_size(move, FY_DST) == 1;
+    plan->blocks = is_busy && plan->tiles >= LEAST_PAIRED_TILES ? (plan->tiles + 1) / 2 : plan->tiles;
     plan->lines_start = reserve(plan, plan->lines * (int64_t)sizeof(uint32_t));
-    plan->tiles_start = reserve(plan, block_tiles * FY_TILE_ENTRY_BYTES);
+    plan->tiles_start = reserve(plan, 2 * (int64_t)FY_TILE_ENTRY_BYTES);
     return plan->shared_bytes <= FY_MOST_SHARED_BYTES;
 }
 
 void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move) {
     int64_t both_sizes = fy_side_size(move, FY_DST) + fy_side_size(move, FY_SRC);
-    /* The costs are fitted to random permutes on an H200. */
+    /* The costs are fitted to random permutes on an H100 and an H200. */
     fy_tile_goal goal = {.elements = 2 * (int64_t)TILE_BYTES / both_sizes,
                          .line_bytes = LINE_BYTES,
                          .sector_bytes = FY_SECTOR_BYTES,
                          .run = {[FY_DST] = {.on_line = 16, .on_sector = 56, .elsewhere = 400},
                                  [FY_SRC] = {.on_line = 16, .on_sector = 56, .elsewhere = 80}},
-                         .tile_cost = 2000,
+                         .tile_cost = 1000,
                          .can_overlap = true,
                          .search_from = 24 * FY_MIB / both_sizes};
     while (!try_tiles(plan, move, &goal)) goal.elements = goal.elements * 3 / 4;

@@ -51,10 +51,7 @@ ferry_status queue_rows(const fy_rows_plan *given, ferry_stream stream) {
 ferry_status queue_tiles(const fy_tile_plan *given, ferry_stream stream) {
     FY_TRY(sim::begin_operation());
     fy_tile_plan plan = *given;
-    // Only large moves give a block several tiles, so that is forced here. Their table comes last.
-    plan.block_tiles = 3;
-    plan.blocks = (plan.tiles + 2) / 3;
-    plan.shared_bytes = plan.tiles_start + 3 * FY_TILE_ENTRY_BYTES;
+    plan.blocks = (plan.tiles + 1) / 2; // as only large moves would have it
     for (fy_tile_side &side : plan.side) side.lowest = sim::reach(side.lowest, stream->place);
     plan.readable = untagged(plan.readable);
     plan.safe = untagged(plan.safe);
