@@ -49,6 +49,40 @@ static void random_copies_in_one_place(void **state) {
     }
 }
 
+static layout shuffled_layout(ferry_dtype dtype, ferry_shape shape) {
+    layout l = dense_layout(dtype, shape);
+    int order[FERRY_MAX_RANK] = {0};
+    for (int a = 0; a < shape.rank; a++) {
+        int other = (int)random_below(a + 1);
+        order[a] = order[other];
+        order[other] = a;
+    }
+    int64_t stride = (int64_t)ferry_dtype_size(dtype);
+    for (int i = 0; i < shape.rank; i++) {
+        int64_t n = shape.dim[order[i]];
+        bool is_flipped = one_in(5);
+        l.stride[order[i]] = is_flipped ? -stride : stride;
+        if (is_flipped) l.offset += (n - 1) * stride;
+        stride *= n;
+    }
+    return l;
+}
+
+/* Dense arrays whose axes are too short for a SIMD block, as those of pixels and channels are. */
+static void random_short_axes(void **state) {
+    const ferry_dtype types[] = {FERRY_U8, FERRY_U8, FERRY_I16, FERRY_F32, FERRY_F64, FERRY_C128};
+    for (int i = 0; i < case_count(600); i++) {
+        ferry_shape shape = {.rank = 2 + (int)random_below(4)};
+        do
+            for (int a = 0; a < shape.rank; a++)
+                shape.dim[a] = 2 + random_below(one_in(2) ? 4 : one_in(3) ? 300 : 30);
+        while (element_count(shape) > 100000);
+        ferry_dtype type = types[random_below(6)];
+        array src = array_create(site(state), shuffled_layout(type, shape));
+        check_copy(i, array_create(site(state), shuffled_layout(type, shape)), src, NULL);
+    }
+}
+
 /* Past the sizes at which writes stream, the ring wraps and a relay has several chunks. */
 static void very_large_copies(void **state) {
     ferry_place place = site(state);
@@ -56,7 +90,7 @@ static void very_large_copies(void **state) {
     for (int i = 0; i < case_count(place == FERRY_HOST ? 8 : 24); i++) {
         ferry_dtype from = i % 4 == 3 ? FERRY_I32 : random_type(),
                     to = i % 4 == 3 ? FERRY_F64 : from;
-        int64_t count = (place == FERRY_HOST ? 12 << 20 : 44 << 20) / (int64_t)ferry_dtype_size(to);
+        int64_t count = (place == FERRY_HOST ? 12 << 20 : 72 << 20) / (int64_t)ferry_dtype_size(to);
         ferry_shape shape;
         do shape = random_shape(count);
         while (element_count(shape) < count * 3 / 4);
@@ -161,6 +195,6 @@ static void random_fills(void **state) {
 }
 
 TEST_LIST(copy_tests, EVERYWHERE(random_copies), EVERYWHERE(random_copies_in_one_place),
-          EVERYWHERE(very_large_copies), EVERYWHERE(every_pair_of_types),
-          EVERYWHERE(random_overlaps), EVERYWHERE(in_place_needs_little_scratch),
-          EVERYWHERE(random_fills));
+          EVERYWHERE(random_short_axes), EVERYWHERE(very_large_copies),
+          EVERYWHERE(every_pair_of_types), EVERYWHERE(random_overlaps),
+          EVERYWHERE(in_place_needs_little_scratch), EVERYWHERE(random_fills));

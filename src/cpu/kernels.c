@@ -1,20 +1,32 @@
 #include "cpu/kernels.h"
 
-#include "cpu/simd.h"
+#include "cpu/short_axes.h"
 #include "plan/convert.h"
 
 enum { SEGMENT_BYTES = 512, LEAST_STREAMED_BYTES = 192, CLAIMED_ROWS = 8 };
+enum { TURN_BYTES = 128, LEAST_PART_BYTES = 4 * FY_KIB };
+enum { MOST_INTERLEAVED = 4 };
+/* A block beats a loop from this many elements on: sooner where the loop would be short. */
+enum { LONG_LOOP = 256, BEATS_LONG_LOOP = 96, BEATS_SHORT_LOOP = 16 };
+
+static inline void fetch_parts(const fy_lookahead *ahead, int64_t at) {
+    const char *line = ahead->run + at;
+    __builtin_prefetch(line, 0, 2);
+    if (!ahead->part_bytes) return;
+    for (int i = 1; i < FY_PARTS; i++) __builtin_prefetch(line + i * ahead->part_bytes, 0, 2);
+}
 
 /* Called with the bytes just written, so that reads and writes share the memory bus evenly. */
 static inline void look_ahead(fy_lookahead *ahead, int64_t bytes) {
     bytes >>= ahead->slowness;
+    if (ahead->part_bytes) bytes /= FY_PARTS;
     while (bytes > 0 && ahead->run_bytes > 0) {
         int64_t at = ahead->fetched, end = fy_min(at + bytes, ahead->run_bytes);
         bytes -= end - at;
-        for (; at < end; at += FY_LINE_BYTES) __builtin_prefetch(ahead->run + at, 0, 2);
+        for (; at < end; at += FY_LINE_BYTES) fetch_parts(ahead, at);
         ahead->fetched = at;
         if (at < ahead->run_bytes) return;
-        __builtin_prefetch(ahead->run + ahead->run_bytes - 1, 0, 2);
+        fetch_parts(ahead, ahead->run_bytes - 1);
         fy_next_run(ahead);
     }
 }
@@ -34,15 +46,31 @@ FY_SPECIALISED void copy_bytes(char *dst, const char *src, int64_t bytes) {
     }
 }
 
+FY_SPECIALISED void write_line(char *dst, const char *src, fy_writing writing) {
+    (writing == FY_WRITE_SHARED ? fy_share_line : fy_stream_line)(dst, src);
+}
+
+/* Returns the bytes that it copied, which are nearly all. */
+FY_SPECIALISED int64_t copy_in_parts(char *dst, const char *src, int64_t bytes,
+                                     fy_writing writing) {
+    const int64_t part = bytes / FY_PARTS / TURN_BYTES * TURN_BYTES;
+    for (int64_t start = 0; start < part; start += TURN_BYTES)
+        for (int64_t i = 0, at = start; i < FY_PARTS; i++, at += part)
+            for (int64_t line = 0; line < TURN_BYTES; line += FY_LINE_BYTES)
+                write_line(dst + at + line, src + at + line, writing);
+    return part * FY_PARTS;
+}
+
 FY_SPECIALISED void copy_lines(char *dst, const char *src, int64_t bytes, fy_writing writing,
                                fy_lookahead *ahead) {
     int64_t at = (int64_t)(-(uintptr_t)dst % FY_LINE_BYTES);
     copy_bytes(dst, src, at);
+    if (ahead->run_bytes == 0 && bytes / FY_PARTS >= LEAST_PART_BYTES)
+        at += copy_in_parts(dst + at, src + at, bytes - at, writing);
     while (at + FY_LINE_BYTES <= bytes) {
         int64_t lines = fy_min(bytes - at, SEGMENT_BYTES) / FY_LINE_BYTES;
         look_ahead(ahead, lines * FY_LINE_BYTES);
-        for (; lines > 0; lines--, at += FY_LINE_BYTES)
-            (writing == FY_WRITE_SHARED ? fy_share_line : fy_stream_line)(dst + at, src + at);
+        for (; lines > 0; lines--, at += FY_LINE_BYTES) write_line(dst + at, src + at, writing);
     }
     copy_bytes(dst + at, src + at, bytes - at);
     if (bytes % FY_LINE_BYTES || (uintptr_t)dst % FY_LINE_BYTES) look_ahead(ahead, FY_LINE_BYTES);
@@ -62,6 +90,7 @@ typedef struct {
     int64_t size;
     fy_writing writing;
     fy_converter convert;
+    const fy_fused_axis *fused;
 } plane;
 
 typedef void (*plane_function)(const plane *p, char *dst, const char *src);
@@ -102,6 +131,35 @@ FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int si
     }
 }
 
+/* Here x and y are only what the fused axes leave over. */
+FY_SPECIALISED void transpose_fused(const plane *p, char *dst, const char *src, int size) {
+    for (int64_t y = 0; y < p->y.n; y++)
+        for (int64_t x = 0; x < p->x.n; x++) {
+            look_ahead(p->ahead, (int64_t)p->fused[FY_DST].length * p->fused[FY_SRC].length * size);
+            fy_transpose_fused(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
+                               src + y * p->y.stride[FY_SRC] + x * p->x.stride[FY_SRC], p->fused,
+                               size);
+        }
+}
+
+FY_SPECIALISED void interleave_rows(char *restrict dst, const char *restrict src, int64_t src_pitch,
+                                    int64_t count, int64_t rows, int size) {
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t row = 0; row < rows; row++)
+            memcpy(dst + (i * rows + row) * size, src + row * src_pitch + i * size, (size_t)size);
+}
+
+/* Planes into pixels, or parts into complex numbers. The compiler vectorises these. */
+FY_SPECIALISED void interleave(const plane *p, char *dst, const char *src, int size) {
+    const int64_t pitch = p->x.stride[FY_SRC], count = p->y.n;
+    look_ahead(p->ahead, p->x.n * count * size);
+    switch (p->x.n) {
+    case 2: interleave_rows(dst, src, pitch, count, 2, size); break;
+    case 3: interleave_rows(dst, src, pitch, count, 3, size); break;
+    default: interleave_rows(dst, src, pitch, count, MOST_INTERLEAVED, size);
+    }
+}
+
 FY_SPECIALISED void copy_line(char *restrict dst, int64_t dst_step, const char *restrict src,
                               int64_t src_step, int64_t count, int size) {
     for (int64_t i = 0; i < count; i++)
@@ -128,18 +186,22 @@ FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, in
     }
 }
 
-#define FOR_SIZE(size)                                                                             \
-    static void transpose_##size(const plane *p, char *dst, const char *src) {                     \
-        transpose(p, dst, src, size);                                                              \
-    }                                                                                              \
-    static void copy_elements_##size(const plane *p, char *dst, const char *src) {                 \
-        copy_elements(p, dst, src, size);                                                          \
+#define FOR_SIZE(name, size)                                                                       \
+    static void name##_##size(const plane *p, char *dst, const char *src) {                        \
+        name(p, dst, src, size);                                                                   \
     }
-FOR_SIZE(1)
-FOR_SIZE(2)
-FOR_SIZE(4)
-FOR_SIZE(8)
-FOR_SIZE(16)
+#define FOR_EACH_SIZE(name)                                                                        \
+    FOR_SIZE(name, 1)                                                                              \
+    FOR_SIZE(name, 2)                                                                              \
+    FOR_SIZE(name, 4)                                                                              \
+    FOR_SIZE(name, 8)                                                                              \
+    FOR_SIZE(name, 16)                                                                             \
+    static const plane_function name##_by_size[] = {name##_1, name##_2, name##_4, name##_8,        \
+                                                    name##_16}
+FOR_EACH_SIZE(transpose);
+FOR_EACH_SIZE(transpose_fused);
+FOR_EACH_SIZE(interleave);
+FOR_EACH_SIZE(copy_elements);
 
 /* Runs `function` on axes x and y for each index of the others. */
 static void for_planes(const fy_move *move, int x, int y, plane p, plane_function function) {
@@ -166,11 +228,32 @@ static void for_planes(const fy_move *move, int x, int y, plane p, plane_functio
     }
 }
 
+static bool interleaves(const fy_move *move, int64_t size) {
+    const fy_axis *x = &move->axis[0], *y = &move->axis[1];
+    return move->rank > 1 && x->n <= MOST_INTERLEAVED && y->stride[FY_DST] == x->n * size &&
+           y->stride[FY_SRC] == size && y->n * size >= FY_BLOCK_DST_BYTES;
+}
+
+/* False if a block would be too empty, or copy_elements has a vectorised loop. */
+static bool try_fused(const fy_move *move, int64_t loop_length, plane p, plane_function function) {
+    const fy_axis *first = &move->axis[0];
+    if (first->n * p.size >= 4 * (int64_t)FY_BLOCK_DST_BYTES && first->stride[FY_SRC] > 0 &&
+        first->stride[FY_SRC] <= MOST_INTERLEAVED * p.size)
+        return false;
+    fy_move rest = *move;
+    fy_fused_axis fused[2];
+    fy_fuse_axes(&rest, fused);
+    int64_t width = fy_min(fused[FY_DST].length, FY_BLOCK_DST_BYTES / p.size);
+    int64_t height = fy_min(fused[FY_SRC].length, FY_BLOCK_SRC_BYTES / p.size);
+    int64_t least = loop_length >= LONG_LOOP ? BEATS_LONG_LOOP : BEATS_SHORT_LOOP;
+    if (width < 2 || height < 2 || width * height < least) return false;
+    fy_simplify(&rest, FY_DST);
+    p.fused = fused;
+    for_planes(&rest, 0, 1, p, function);
+    return true;
+}
+
 static void copy(const fy_move *move, fy_writing writing, fy_lookahead *ahead) {
-    static const plane_function transposes[] = {transpose_1, transpose_2, transpose_4, transpose_8,
-                                                transpose_16};
-    static const plane_function elements[] = {copy_elements_1, copy_elements_2, copy_elements_4,
-                                              copy_elements_8, copy_elements_16};
     const int64_t size = fy_side_size(move, FY_DST);
     const int by_size = __builtin_ctzll((uint64_t)size);
     const plane p = {.ahead = ahead, .size = size, .writing = writing};
@@ -183,16 +266,19 @@ static void copy(const fy_move *move, fy_writing writing, fy_lookahead *ahead) {
     for (int a = 1; a < move->rank; a++) {
         const fy_axis *axis = &move->axis[a];
         if (axis->n > move->axis[longest].n) longest = a;
-        if (is_packed && fy_abs(axis->stride[FY_SRC]) == size && axis->n * size >= 16 &&
-            move->axis[0].n * size >= 32) {
+        if (is_packed && fy_abs(axis->stride[FY_SRC]) == size &&
+            axis->n * size >= FY_BLOCK_SRC_BYTES && move->axis[0].n * size >= FY_BLOCK_DST_BYTES) {
             fy_move ascending = *move;
             if (axis->stride[FY_SRC] < 0) fy_flip_axis(&ascending, a);
-            for_planes(&ascending, 0, a, p, transposes[by_size]);
+            for_planes(&ascending, 0, a, p, transpose_by_size[by_size]);
             return;
         }
     }
     int x = move->axis[0].n >= 16 ? 0 : longest;
-    for_planes(move, x, x == 0, p, elements[by_size]);
+    if (is_packed && interleaves(move, size))
+        for_planes(move, 0, 1, p, interleave_by_size[by_size]);
+    else if (!is_packed || !try_fused(move, move->axis[x].n, p, transpose_fused_by_size[by_size]))
+        for_planes(move, x, x == 0, p, copy_elements_by_size[by_size]);
 }
 
 #define CONVERTER(to, from, wide)                                                                  \

@@ -11,11 +11,15 @@ typedef enum {
 
 typedef void (*fy_converter)(char *restrict dst, const char *restrict src, int64_t count);
 
+/* A core reads several pages side by side faster than one after another. */
+enum { FY_PARTS = 4 };
+
 /* The source of a later box, which is fetched into the cache while this one is written. */
 typedef struct {
     const char *run;
     int64_t run_bytes, fetched; /* `run_bytes` is 0 at the end */
-    int slowness; /* 1 where the box is written twice, so that each pass fetches half */
+    int slowness;       /* 1 where the box is written twice, so that each pass fetches half */
+    int64_t part_bytes; /* if not 0, the runs repeat at this distance, FY_PARTS in all */
     int rank;
     int64_t n[FY_MAX_AXES], stride[FY_MAX_AXES], at[FY_MAX_AXES];
 } fy_lookahead;

@@ -55,6 +55,13 @@ static fy_lookahead source_runs(const fy_move *box) {
     return ahead;
 }
 
+static void divide_into_parts(fy_lookahead *ahead) {
+    int64_t *n = ahead->rank ? &ahead->n[ahead->rank - 1] : &ahead->run_bytes;
+    if (*n % FY_PARTS && *n < 8 * FY_PARTS) return;
+    *n = fy_ceil_div(*n, FY_PARTS);
+    ahead->part_bytes = *n * (ahead->rank ? ahead->stride[ahead->rank - 1] : 1);
+}
+
 static bool has_long_rows(const fy_move *move, int side) {
     return fy_has_packed_rows(move, side) &&
            move->axis[0].n * fy_side_size(move, side) >= LONG_RUN_BYTES;
@@ -113,7 +120,10 @@ static void move_piece(void *context, int64_t piece) {
         fy_move box = next;
         fy_lookahead ahead = {.run_bytes = 0};
         if (i + 1 < end) next = fy_box(&job->grid, i + 1);
-        if (i + 1 < end && job->writing != FY_WRITE_CACHED) ahead = source_runs(&next);
+        if (i + 1 < end && job->writing != FY_WRITE_CACHED) {
+            ahead = source_runs(&next);
+            divide_into_parts(&ahead);
+        }
         move_box(box, job->writing, &ahead);
         if (job->demotes_source) demote_source(&box);
     }
@@ -143,13 +153,17 @@ static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, fy_writing writin
     fy_choose_unit(&move, FY_MAX_ELEMENT, false);
     int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
     int64_t bytes = fy_elements(&move) * size;
-    job->grid = cut_boxes(&move, size);
     job->writing = writing;
     job->demotes_source = false;
     int64_t piece_bytes = LEAST_PIECE_BYTES;
     if (bytes > piece_bytes)
         piece_bytes = fy_clamp(bytes / fy_thread_count() / 2, piece_bytes, MOST_PIECE_BYTES);
-    job->boxes_per_piece = fy_ceil_div(piece_bytes, fy_ceil_div(bytes, job->grid.boxes));
+    /* One run needs no buffer, and the processor fetches ahead in it unaided. */
+    bool is_one_run = move.rank == 1 && !fy_converts(&move) && fy_has_packed_rows(&move, FY_DST) &&
+                      fy_has_packed_rows(&move, FY_SRC);
+    job->grid = is_one_run ? fy_cut_in_order(&move, piece_bytes / size) : cut_boxes(&move, size);
+    job->boxes_per_piece =
+        is_one_run ? 1 : fy_ceil_div(piece_bytes, fy_ceil_div(bytes, job->grid.boxes));
     return fy_ceil_div(job->grid.boxes, job->boxes_per_piece);
 }
 

@@ -9,6 +9,9 @@
 
 enum { FY_LINE_BYTES = 64 };
 
+/* The rows of a block that is transposed in registers. */
+enum { FY_BLOCK_DST_BYTES = 32, FY_BLOCK_SRC_BYTES = 16 };
+
 /* Moves a line from this core's cache to the shared one. It is only a hint, and never faults. */
 static inline void fy_demote_line(uintptr_t address) {
 #ifdef __x86_64__
