@@ -1,4 +1,6 @@
 // Copies between the host and the GPU.
+#include <atomic>
+#include <numeric>
 #include <sys/mman.h>
 
 #include "plain.hpp"
@@ -77,10 +79,34 @@ void measure_sizes(const std::string &memory, ferry_place place) {
     }
 }
 
+// What the host's memory allows: the threads only read the view, with no copy and no GPU.
+void measure_reading(const std::string &name, const Side &host) {
+    const double ceiling = link_seconds(byte_count(host.view(source, FERRY_HOST, 0)), true);
+    std::atomic<uint32_t> total{0};
+    std::vector<double> times;
+    for (int turn = 0; turn < 16; turn++) {
+        const ferry_view v = host.view(source, FERRY_HOST, turn);
+        auto read = [&](int thread, int threads) {
+            uint32_t sum = 0;
+            for (int64_t z = thread; z < v.shape.dim[0]; z += threads)
+                for (int64_t y = 0; y < v.shape.dim[1]; y++) {
+                    auto *row = reinterpret_cast<const uint32_t *>(
+                        static_cast<char *>(v.data) + z * v.stride[0] + y * v.stride[1]);
+                    sum = std::accumulate(row, row + v.shape.dim[2], sum);
+                }
+            total += sum;
+        };
+        times.push_back(seconds_of([&] { on_all_threads(read); }));
+    }
+    report("host", {name + ", only read", median(times), ceiling, "dense pinned upload"});
+}
+
 void measure_host_layouts() {
     const Side dense = {FERRY_F32, FERRY_SHAPE(1000, 1000, 64)};
-    measure("crop, runs of 256 B", FERRY_HOST,
-            {FERRY_F32, FERRY_SHAPE(1000, 1003, 100), ":, 2:-1, 7:71"}, dense);
+    const Side crop = {FERRY_F32, FERRY_SHAPE(1000, 1003, 100), ":, 2:-1, 7:71"};
+    measure("crop, runs of 256 B", FERRY_HOST, crop, dense);
+    measure_reading("crop, runs of 256 B", crop);
+    measure_reading("dense", dense);
     measure("flip, runs of 256 B", FERRY_HOST, {FERRY_F32, dense.parent, ":, ::-1"}, dense);
     measure("crop and flip, runs of 4000 B", FERRY_HOST,
             {FERRY_F32, FERRY_SHAPE(64, 1100, 1100), "::-1, 50:1050, 50:1050"},

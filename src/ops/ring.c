@@ -14,8 +14,8 @@ enum { MOST_BLOCKS = 16 };
 /* More would share the bus and the threads, and so delay the first. */
 enum { MOST_IN_FIRST_STAGE = 2 };
 enum { LEAST_CHUNKS = 8 };
-/* Fewer threads take longer over a chunk of a download, so they get smaller ones. */
-enum { THREADS_FOR_BLOCK = 16, LEAST_COUNTED_THREADS = 4 };
+/* Fewer threads take so long over a block that the next ones leave the cache. */
+enum { THREADS_FOR_BLOCK = 4 };
 
 typedef struct {
     char *scratch;
@@ -110,10 +110,9 @@ static ferry_status spin(ring *r, ferry_place gpu) {
 }
 
 static int64_t chunk_bytes_for(const ring *r) {
-    int64_t most = fy_gpu.block_bytes, bytes = fy_gpu.least_chunk_bytes;
-    if (r->host == FY_DST)
-        most = most / THREADS_FOR_BLOCK *
-               fy_clamp(fy_thread_count(), LEAST_COUNTED_THREADS, THREADS_FOR_BLOCK);
+    int64_t most =
+        fy_gpu.block_bytes * fy_min(fy_thread_count(), THREADS_FOR_BLOCK) / THREADS_FOR_BLOCK;
+    int64_t bytes = fy_gpu.least_chunk_bytes;
     while (2 * bytes <= most && bytes * LEAST_CHUNKS < r->bytes) bytes *= 2;
     return bytes;
 }

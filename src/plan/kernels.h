@@ -106,7 +106,7 @@ typedef struct {
     fy_range safe; /* a tile that starts here can read whole vectors without leaving the source */
     fy_range readable;
     uint32_t tiles, blocks, shared_bytes; /* a block moves one tile or two */
-    uint32_t tiles_start, lines_start; /* of their tables in shared memory */
+    uint32_t tiles_start, lines_start;    /* of their tables in shared memory */
     /* If not 0, tiles overlap on the grid's first axis, so that each can write whole sectors. This
      * is how far apart their runs start. */
     uint32_t owned_bytes;

@@ -122,7 +122,8 @@ static int64_t plan_along(fy_tile_plan *plan, const fy_move *tile, int line_axis
 /* In passes over shared memory. The threads that have most lines also hold up the others. */
 static int64_t time_of(const fy_tile_plan *plan, const fy_move *tile, int64_t extra_passes) {
     int64_t passes = 1 + extra_passes;
-    for (int side = 0; side < 2; side++) passes += fy_ceil_div(fy_side_size(tile, side), BANK_BYTES);
+    for (int side = 0; side < 2; side++)
+        passes += fy_ceil_div(fy_side_size(tile, side), BANK_BYTES);
     return fy_ceil_div(plan->lines, WARP) * (plan->line_length * passes + LINE_START_PASSES) +
            fy_ceil_div(plan->lines, FY_TILE_THREADS) * plan->line_length * 4;
 }

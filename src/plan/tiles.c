@@ -138,11 +138,12 @@ static void plan_grid(fy_tile_plan *plan, const tiling *t) {
         if (grid->count[a] == 1) continue;
         const fy_axis *axis = &grid->whole.axis[a];
         fy_tile_grid_axis *out = &plan->grid[plan->grid_rank++];
-        *out = (fy_tile_grid_axis){.in_group = fy_divisor_of(in_group[a]),
-                                   .groups = fy_divisor_of(fy_ceil_div(grid->count[a], in_group[a])),
-                                   .step = (uint32_t)t->step[a],
-                                   .last_start = (uint32_t)(axis->n - grid->extent[a]),
-                                   .stride = {axis->stride[FY_DST], axis->stride[FY_SRC]}};
+        *out =
+            (fy_tile_grid_axis){.in_group = fy_divisor_of(in_group[a]),
+                                .groups = fy_divisor_of(fy_ceil_div(grid->count[a], in_group[a])),
+                                .step = (uint32_t)t->step[a],
+                                .last_start = (uint32_t)(axis->n - grid->extent[a]),
+                                .stride = {axis->stride[FY_DST], axis->stride[FY_SRC]}};
         group_tiles *= in_group[a];
         groups *= out->groups.value;
     }
@@ -198,7 +199,8 @@ static bool try_tiles(fy_tile_plan *plan, const fy_move *move, const fy_tile_goa
     plan_grid(plan, &t);
     /* Sharing the tables pays where instructions are the limit, rather than memory. */
     bool is_busy = plan->owned_bytes || fy_side_size(move, FY_DST) == 1;
-    plan->blocks = is_busy && plan->tiles >= LEAST_PAIRED_TILES ? (plan->tiles + 1) / 2 : plan->tiles;
+    plan->blocks =
+        is_busy && plan->tiles >= LEAST_PAIRED_TILES ? (plan->tiles + 1) / 2 : plan->tiles;
     plan->lines_start = reserve(plan, plan->lines * (int64_t)sizeof(uint32_t));
     plan->tiles_start = reserve(plan, 2 * (int64_t)FY_TILE_ENTRY_BYTES);
     return plan->shared_bytes <= FY_MOST_SHARED_BYTES;
