@@ -25,6 +25,40 @@ FERRY_INLINE_ void fy_store_sample(ferry_dtype type, char *to, ferry_c128 value)
     if (type == FERRY_C64) ((float *)to)[1] = (float)value.im;
 }
 
+#ifdef __CUDA_ARCH__
+/* The exact filter where the hardware applies the mode, so that no index needs folding. */
+static __device__ __forceinline__ ferry_c64 fy_mix_fetched(const ferry_texels_ *t, int rank,
+                                                           const float *index) {
+    float centre[3] = {0, 0, 0}, upper[3] = {0, 0, 0};
+    FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
+        const float near = fminf(fmaxf(index[a], -1), (float)(int)t->length[a]); /* NaN is -1 */
+        upper[a] = near - floorf(near);
+        centre[a] = floorf(near) + 0.5F;
+    }
+    ferry_c64 sum = {-0.0F, t->dtype == FERRY_C64 ? -0.0F : 0};
+    FERRY_UNROLL_ for (int corner = 0; corner < 1 << rank; corner++) {
+        float weight = 1, at[3] = {0, 0, 0};
+        FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
+            weight *= corner >> a & 1 ? upper[a] : 1 - upper[a];
+            at[a] = centre[a] + (float)(corner >> a & 1);
+        }
+        const float2 texel = ferry_hardware_fetch_(t->object, rank, at[0], at[1], at[2]);
+        sum.re = weight == 0 ? sum.re : sum.re + weight * texel.x;
+        sum.im = weight == 0 || t->dtype != FERRY_C64 ? sum.im : sum.im + weight * texel.y;
+    }
+    return sum;
+}
+#endif
+
+FERRY_INLINE_ ferry_c64 fy_single_sample(const ferry_texels_ *t, int rank, const float *index) {
+#ifdef __CUDA_ARCH__
+    if (t->object && t->filter == FERRY_LINEAR_EXACT &&
+        (t->mode == FERRY_CONSTANT || t->mode == FERRY_EDGE))
+        return fy_mix_fetched(t, rank, index);
+#endif
+    return ferry_fetch_(t, rank, index[0], index[1], index[2]);
+}
+
 /* The caller passes `texels`, `rank` and `is_double` apart, so that it can make them constants. */
 FERRY_INLINE_ void fy_sample_point(const fy_sampling *s, const ferry_texels_ *texels, int rank,
                                    bool is_double, int64_t point) {
@@ -44,9 +78,9 @@ FERRY_INLINE_ void fy_sample_point(const fy_sampling *s, const ferry_texels_ *te
         fy_store_sample(s->points.type[FY_DST], to, value);
     } else {
         const int64_t apart = s->coordinate_stride;
-        const ferry_c64 value = ferry_fetch_(texels, rank, *(const float *)from,
-                                             rank > 1 ? *(const float *)(from + apart) : 0,
-                                             rank > 2 ? *(const float *)(from + 2 * apart) : 0);
+        const float index[3] = {*(const float *)from, rank > 1 ? *(const float *)(from + apart) : 0,
+                                rank > 2 ? *(const float *)(from + 2 * apart) : 0};
+        const ferry_c64 value = fy_single_sample(texels, rank, index);
         *(float *)to = value.re;
         if (s->points.type[FY_DST] == FERRY_C64) ((float *)to)[1] = value.im;
     }
