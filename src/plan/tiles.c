@@ -127,13 +127,20 @@ static void lengthen_group(const tiling *t, int side, int64_t *in_group) {
     }
 }
 
-/* Tiles that share a cache line must run close together in time to meet in the cache, so they run
- * in groups that have long runs on both sides. The first axis is the one that cuts the
- * destination's runs: the kernel overlaps along it. */
+static bool shares_lines(const fy_tile_side *side) {
+    int64_t bits = (int64_t)(uintptr_t)side->lowest | side->run_bytes;
+    for (int i = 0; i < side->rank; i++) bits |= side->axis[i].stride;
+    return bits % LINE_BYTES != 0;
+}
+
+/* Tiles run in the destination's order. Those that share the source's cache lines must also meet in
+ * the cache, so they run in groups that have long runs on both sides. The first axis is the one
+ * that cuts the destination's runs: the kernel overlaps along it. */
 static void plan_grid(fy_tile_plan *plan, const tiling *t) {
     const fy_grid *grid = &t->grid;
     int64_t in_group[FY_MAX_AXES] = {1, 1, 1, 1, 1, 1, 1, 1, 1}, group_tiles = 1, groups = 1;
-    for (int side = 0; side < 2; side++) lengthen_group(t, side, in_group);
+    if (shares_lines(&plan->side[FY_SRC]))
+        for (int side = 0; side < 2; side++) lengthen_group(t, side, in_group);
     for (int a = 0; a < grid->whole.rank; a++) {
         if (grid->count[a] == 1) continue;
         const fy_axis *axis = &grid->whole.axis[a];
