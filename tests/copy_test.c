@@ -101,6 +101,27 @@ static void very_large_copies(void **state) {
     }
 }
 
+/* Random layouts are seldom one run. The second round trip starts in the middle of the ring. */
+static void one_long_run_goes_there_and_back(void **state) {
+    ferry_place place = site(state);
+    const int64_t scale = place == FERRY_HOST ? 9000 : device_is_simulated() ? 500 : 75000;
+    for (int i = 0; i < 4; i++) {
+        const ferry_shape shape = FERRY_SHAPE(scale * 1000 + random_below(100000));
+        layout sides[2] = {dense_layout(FERRY_U8, shape), dense_layout(FERRY_U8, shape)};
+        for (layout *l = sides; l < sides + 2; l++) {
+            l->offset = random_below(100);
+            l->bytes += 200;
+        }
+        array src = array_create(i % 2 ? place : FERRY_HOST, sides[0]);
+        array dst = array_create(i % 2 ? FERRY_HOST : place, sides[1]);
+        memcpy(dst.mirror.data, src.mirror.data, (size_t)shape.dim[0]);
+        assert_ok(ferry_copy(dst.view, src.view, NULL));
+        arena_check(&dst.memory, NULL, describe_case(i, dst.view, src.view));
+        arena_free(&dst.memory);
+        arena_free(&src.memory);
+    }
+}
+
 /* Ties, limits and their neighbours, at every scale where some type rounds or saturates. */
 static long double hard_value(void) {
     static const int scales[] = {-150, -149, -134, -133, -126, -25, -24, -14, -1, 0,  1,  7,   8,
@@ -196,5 +217,6 @@ static void random_fills(void **state) {
 
 TEST_LIST(copy_tests, EVERYWHERE(random_copies), EVERYWHERE(random_copies_in_one_place),
           EVERYWHERE(random_short_axes), EVERYWHERE(very_large_copies),
-          EVERYWHERE(every_pair_of_types), EVERYWHERE(random_overlaps),
-          EVERYWHERE(in_place_needs_little_scratch), EVERYWHERE(random_fills));
+          EVERYWHERE(one_long_run_goes_there_and_back), EVERYWHERE(every_pair_of_types),
+          EVERYWHERE(random_overlaps), EVERYWHERE(in_place_needs_little_scratch),
+          EVERYWHERE(random_fills));

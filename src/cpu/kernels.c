@@ -1,87 +1,13 @@
 #include "cpu/kernels.h"
 
+#include "cpu/rows.h"
 #include "cpu/short_axes.h"
 #include "plan/convert.h"
 
-enum { SEGMENT_BYTES = 512, LEAST_STREAMED_BYTES = 192, CLAIMED_ROWS = 8 };
-enum { TURN_BYTES = 128, LEAST_PART_BYTES = 4 * FY_KIB };
+enum { LEAST_STREAMED_BYTES = 192, CLAIMED_ROWS = 8 };
 enum { MOST_INTERLEAVED = 4 };
 /* A block beats a loop from this many elements on: sooner where the loop would be short. */
 enum { LONG_LOOP = 256, BEATS_LONG_LOOP = 96, BEATS_SHORT_LOOP = 16 };
-
-static inline void fetch_parts(const fy_lookahead *ahead, int64_t at) {
-    const char *line = ahead->run + at;
-    __builtin_prefetch(line, 0, 2);
-    if (!ahead->part_bytes) return;
-    for (int i = 1; i < FY_PARTS; i++) __builtin_prefetch(line + i * ahead->part_bytes, 0, 2);
-}
-
-/* Called with the bytes just written, so that reads and writes share the memory bus evenly. */
-static inline void look_ahead(fy_lookahead *ahead, int64_t bytes) {
-    bytes >>= ahead->slowness;
-    if (ahead->part_bytes) bytes /= FY_PARTS;
-    while (bytes > 0 && ahead->run_bytes > 0) {
-        int64_t at = ahead->fetched, end = fy_min(at + bytes, ahead->run_bytes);
-        bytes -= end - at;
-        for (; at < end; at += FY_LINE_BYTES) fetch_parts(ahead, at);
-        ahead->fetched = at;
-        if (at < ahead->run_bytes) return;
-        fetch_parts(ahead, ahead->run_bytes - 1);
-        fy_next_run(ahead);
-    }
-}
-
-/* Short rows are too many for a call each. */
-FY_SPECIALISED void copy_bytes(char *dst, const char *src, int64_t bytes) {
-#pragma GCC unroll 6
-    for (int64_t piece = 32; piece > 0; piece /= 2) {
-        if (bytes < piece) continue;
-        for (int64_t at = 0; piece == 32 && at + piece < bytes; at += piece) {
-            memcpy(dst + at, src + at, 32);
-            __asm__(""); /* keeps the loop from becoming that call */
-        }
-        if (piece < 32) memcpy(dst, src, (size_t)piece);
-        memcpy(dst + bytes - piece, src + bytes - piece, (size_t)piece);
-        return;
-    }
-}
-
-FY_SPECIALISED void write_line(char *dst, const char *src, fy_writing writing) {
-    (writing == FY_WRITE_SHARED ? fy_share_line : fy_stream_line)(dst, src);
-}
-
-/* Returns the bytes that it copied, which are nearly all. */
-FY_SPECIALISED int64_t copy_in_parts(char *dst, const char *src, int64_t bytes,
-                                     fy_writing writing) {
-    const int64_t part = bytes / FY_PARTS / TURN_BYTES * TURN_BYTES;
-    for (int64_t start = 0; start < part; start += TURN_BYTES)
-        for (int64_t i = 0, at = start; i < FY_PARTS; i++, at += part)
-            for (int64_t line = 0; line < TURN_BYTES; line += FY_LINE_BYTES)
-                write_line(dst + at + line, src + at + line, writing);
-    return part * FY_PARTS;
-}
-
-FY_SPECIALISED void copy_lines(char *dst, const char *src, int64_t bytes, fy_writing writing,
-                               fy_lookahead *ahead) {
-    int64_t at = (int64_t)(-(uintptr_t)dst % FY_LINE_BYTES);
-    copy_bytes(dst, src, at);
-    if (ahead->run_bytes == 0 && bytes / FY_PARTS >= LEAST_PART_BYTES)
-        at += copy_in_parts(dst + at, src + at, bytes - at, writing);
-    while (at + FY_LINE_BYTES <= bytes) {
-        int64_t lines = fy_min(bytes - at, SEGMENT_BYTES) / FY_LINE_BYTES;
-        look_ahead(ahead, lines * FY_LINE_BYTES);
-        for (; lines > 0; lines--, at += FY_LINE_BYTES) write_line(dst + at, src + at, writing);
-    }
-    copy_bytes(dst + at, src + at, bytes - at);
-    if (bytes % FY_LINE_BYTES || (uintptr_t)dst % FY_LINE_BYTES) look_ahead(ahead, FY_LINE_BYTES);
-}
-
-/* A line that a row covers only in part cannot be streamed, and has to be read first. */
-static inline void claim_ends(uintptr_t row, int64_t bytes) {
-    uintptr_t end = row + (uintptr_t)bytes;
-    if (row % FY_LINE_BYTES) __builtin_prefetch((const void *)row, 1);
-    if (end % FY_LINE_BYTES) __builtin_prefetch((const void *)end, 1);
-}
 
 /* The two innermost axes of a loop nest. */
 typedef struct {
@@ -102,18 +28,18 @@ static void copy_rows(const plane *p, char *dst, const char *src) {
         char *to = dst + y * rows.stride[FY_DST];
         const char *from = src + y * rows.stride[FY_SRC];
         if (p->writing == FY_WRITE_STREAMED && bytes >= LEAST_STREAMED_BYTES) {
-            claim_ends((uintptr_t)to + (uintptr_t)(CLAIMED_ROWS * rows.stride[FY_DST]), bytes);
-            copy_lines(to, from, bytes, FY_WRITE_STREAMED, p->ahead);
+            fy_claim_ends((uintptr_t)to + (uintptr_t)(CLAIMED_ROWS * rows.stride[FY_DST]), bytes);
+            fy_copy_lines(to, from, bytes, FY_WRITE_STREAMED, p->ahead);
         } else if (p->writing == FY_WRITE_SHARED && bytes >= LEAST_STREAMED_BYTES) {
-            copy_lines(to, from, bytes, FY_WRITE_SHARED, p->ahead);
-        } else if (bytes > SEGMENT_BYTES && p->ahead->run_bytes == 0) {
+            fy_copy_lines(to, from, bytes, FY_WRITE_SHARED, p->ahead);
+        } else if (bytes > FY_SEGMENT_BYTES && p->ahead->run_bytes == 0) {
             memcpy(to, from, (size_t)bytes);
         } else {
-            copy_bytes(to, from, bytes);
-            if (bytes >= LEAST_STREAMED_BYTES) look_ahead(p->ahead, bytes);
+            fy_copy_bytes(to, from, bytes);
+            if (bytes >= LEAST_STREAMED_BYTES) fy_look_ahead(p->ahead, bytes);
         }
     }
-    if (bytes < LEAST_STREAMED_BYTES) look_ahead(p->ahead, bytes * rows.n);
+    if (bytes < LEAST_STREAMED_BYTES) fy_look_ahead(p->ahead, bytes * rows.n);
 }
 
 /* Blocks overlap at the far edges, so there is no remainder. */
@@ -122,7 +48,7 @@ FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int si
     const int64_t dst_pitch = p->y.stride[FY_DST], src_pitch = p->x.stride[FY_SRC];
     for (int64_t next_x = 0; next_x < p->x.n; next_x += 32 / size) {
         int64_t x = fy_min(next_x, last_x);
-        look_ahead(p->ahead, 32 * p->y.n);
+        fy_look_ahead(p->ahead, 32 * p->y.n);
         for (int64_t next_y = 0; next_y <= last_y + 16 / size - 1; next_y += 16 / size) {
             int64_t y = fy_min(next_y, last_y);
             fy_transpose_block(dst + y * dst_pitch + x * size, dst_pitch,
@@ -135,7 +61,8 @@ FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int si
 FY_SPECIALISED void transpose_fused(const plane *p, char *dst, const char *src, int size) {
     for (int64_t y = 0; y < p->y.n; y++)
         for (int64_t x = 0; x < p->x.n; x++) {
-            look_ahead(p->ahead, (int64_t)p->fused[FY_DST].length * p->fused[FY_SRC].length * size);
+            fy_look_ahead(p->ahead,
+                          (int64_t)p->fused[FY_DST].length * p->fused[FY_SRC].length * size);
             fy_transpose_fused(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
                                src + y * p->y.stride[FY_SRC] + x * p->x.stride[FY_SRC], p->fused,
                                size);
@@ -152,7 +79,7 @@ FY_SPECIALISED void interleave_rows(char *restrict dst, const char *restrict src
 /* Planes into pixels, or parts into complex numbers. The compiler vectorises these. */
 FY_SPECIALISED void interleave(const plane *p, char *dst, const char *src, int size) {
     const int64_t pitch = p->x.stride[FY_SRC], count = p->y.n;
-    look_ahead(p->ahead, p->x.n * count * size);
+    fy_look_ahead(p->ahead, p->x.n * count * size);
     switch (p->x.n) {
     case 2: interleave_rows(dst, src, pitch, count, 2, size); break;
     case 3: interleave_rows(dst, src, pitch, count, 3, size); break;
@@ -174,7 +101,7 @@ FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, in
     for (int64_t y = 0; y < p->y.n; y++) {
         char *to = dst + y * p->y.stride[FY_DST];
         const char *from = src + y * p->y.stride[FY_SRC];
-        look_ahead(p->ahead, n * size);
+        fy_look_ahead(p->ahead, n * size);
         switch (step) {
         case -1: copy_line(to, unit, from, -unit, n, size); break;
         case 0: copy_line(to, unit, from, 0, n, size); break;
@@ -294,9 +221,9 @@ FY_EACH_CONVERSION(CONVERTER)
 
 static void convert_rows(const plane *p, char *dst, const char *src) {
     for (int64_t y = 0; y < p->y.n; y++)
-        for (int64_t x = 0; x < p->x.n; x += SEGMENT_BYTES / 2) {
-            int64_t count = fy_min(p->x.n - x, SEGMENT_BYTES / 2);
-            look_ahead(p->ahead, count * p->size);
+        for (int64_t x = 0; x < p->x.n; x += FY_SEGMENT_BYTES / 2) {
+            int64_t count = fy_min(p->x.n - x, FY_SEGMENT_BYTES / 2);
+            fy_look_ahead(p->ahead, count * p->size);
             p->convert(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
                        src + y * p->y.stride[FY_SRC] + x * p->size, count);
         }

@@ -37,31 +37,6 @@ static const fy_cpu_kernels *kernels(void) {
     return &fy_portable_kernels;
 }
 
-static fy_lookahead source_runs(const fy_move *box) {
-    fy_lookahead ahead = {.run = (const char *)fy_side_range(box, FY_SRC).begin,
-                          .run_bytes = fy_side_size(box, FY_SRC)};
-    fy_axis_list order = fy_side_order(box, FY_SRC);
-    for (int i = 0; i < order.count; i++) {
-        const fy_axis *axis = &box->axis[order.axis[i]];
-        int64_t stride = fy_abs(axis->stride[FY_SRC]);
-        if (stride == 0) break;
-        if (ahead.rank == 0 && stride <= ahead.run_bytes + FY_LINE_BYTES / 2) {
-            ahead.run_bytes += (axis->n - 1) * stride;
-        } else {
-            ahead.n[ahead.rank] = axis->n;
-            ahead.stride[ahead.rank++] = stride;
-        }
-    }
-    return ahead;
-}
-
-static void divide_into_parts(fy_lookahead *ahead) {
-    int64_t *n = ahead->rank ? &ahead->n[ahead->rank - 1] : &ahead->run_bytes;
-    if (*n % FY_PARTS && *n < 8 * FY_PARTS) return;
-    *n = fy_ceil_div(*n, FY_PARTS);
-    ahead->part_bytes = *n * (ahead->rank ? ahead->stride[ahead->rank - 1] : 1);
-}
-
 static bool has_long_rows(const fy_move *move, int side) {
     return fy_has_packed_rows(move, side) &&
            move->axis[0].n * fy_side_size(move, side) >= LONG_RUN_BYTES;
@@ -105,7 +80,7 @@ static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead) {
 }
 
 static void demote_source(const fy_move *box) {
-    fy_lookahead runs = source_runs(box);
+    fy_lookahead runs = fy_source_runs(box);
     for (; runs.run_bytes > 0; fy_next_run(&runs))
         for (int64_t at = 0; at < runs.run_bytes; at += FY_LINE_BYTES)
             fy_demote_line((uintptr_t)(runs.run + at));
@@ -121,8 +96,8 @@ static void move_piece(void *context, int64_t piece) {
         fy_lookahead ahead = {.run_bytes = 0};
         if (i + 1 < end) next = fy_box(&job->grid, i + 1);
         if (i + 1 < end && job->writing != FY_WRITE_CACHED) {
-            ahead = source_runs(&next);
-            divide_into_parts(&ahead);
+            ahead = fy_source_runs(&next);
+            fy_divide_into_parts(&ahead);
         }
         move_box(box, job->writing, &ahead);
         if (job->demotes_source) demote_source(&box);
