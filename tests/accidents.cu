@@ -162,6 +162,27 @@ void eight_threads() {
     printf("%ld round trips\n", trips.load());
 }
 
+// The first calls of all, with tiles that need more shared memory than a kernel has by default.
+void threads_start_together() {
+    constexpr int count = 8;
+    const ferry_shape shape = FERRY_SHAPE(1001, 1003);
+    constexpr size_t bytes = 1 << 20;
+    char *memory = nullptr;
+    OK(cudaMalloc(&memory, count * 2 * bytes) || cudaMemset(memory, 0, count * 2 * bytes));
+    std::vector<std::thread> threads;
+    for (int i = 0; i < count; i++)
+        threads.emplace_back([=] {
+            char *in = memory + i * 2 * bytes, *out = in + bytes, found = 0;
+            OK(cudaMemset(in + 1, 7, 1));
+            std::this_thread::sleep_for(std::chrono::milliseconds(i));
+            OK(ferry_copy(ferry_wrap(out, FERRY_U8, shape, FERRY_COL_MAJOR, gpu),
+                          ferry_wrap(in, FERRY_U8, shape, FERRY_ROW_MAJOR, gpu), nullptr));
+            OK(cudaMemcpy(&found, out + shape.dim[0], 1, cudaMemcpyDefault));
+            EXPECT(found == 7);
+        });
+    for (std::thread &thread : threads) thread.join();
+}
+
 constexpr int64_t rows = 65539, columns = 65599;
 
 __host__ __device__ uint8_t pattern(int64_t i, int64_t j) {
@@ -269,11 +290,15 @@ void first_fft_in_a_graph() {
 int main(int argc, char **argv) {
 #define NAMED(function)                                                                            \
     { #function, function }
-    const std::map<std::string, void (*)()> accidents = {
-        NAMED(exhaustion),          NAMED(a_thread_without_a_context),
-        NAMED(fault_in_a_pipeline), NAMED(reset),
-        NAMED(eight_threads),       NAMED(past_2_to_the_32),
-        NAMED(exit_in_flight),      NAMED(first_fft_in_a_graph)};
+    const std::map<std::string, void (*)()> accidents = {NAMED(exhaustion),
+                                                         NAMED(a_thread_without_a_context),
+                                                         NAMED(fault_in_a_pipeline),
+                                                         NAMED(reset),
+                                                         NAMED(eight_threads),
+                                                         NAMED(past_2_to_the_32),
+                                                         NAMED(exit_in_flight),
+                                                         NAMED(first_fft_in_a_graph),
+                                                         NAMED(threads_start_together)};
     EXPECT(argc == 2 && accidents.count(argv[1]));
     accidents.at(argv[1])();
     puts("survived");

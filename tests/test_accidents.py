@@ -12,6 +12,7 @@ import pytest
         "fault_in_a_pipeline",
         "reset",
         "eight_threads",
+        "threads_start_together",
         "past_2_to_the_32",
         "exit_in_flight",
         "first_fft_in_a_graph",

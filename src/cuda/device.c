@@ -154,6 +154,20 @@ ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
     return FERRY_OK;
 }
 
+/* The context is published last, since a large tile cannot be launched until its kernel is loaded.
+ * Threads that arrive meanwhile do the same again. */
+static void prepare(int number, CUcontext context) {
+    fy_load_rows();
+    fy_load_tiles();
+    fy_load_scale();
+    fy_load_sample();
+    cudaGetLastError();
+    unsigned long long id = 0;
+    driver.get_context_id(context, &id);
+    primary_id[number] = id;
+    primary[number] = context;
+}
+
 ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     int count = 0;
     FY_TRY(fy_cuda_count(&count));
@@ -161,13 +175,8 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     count_resets(number);
     CUcontext context = primary[number];
     bool is_first_visit = !context;
-    if (is_first_visit) {
+    if (is_first_visit)
         FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
-        unsigned long long id = 0;
-        driver.get_context_id(context, &id);
-        primary_id[number] = id;
-        primary[number] = context;
-    }
     driver.get_context(&visit->saved_context);
     visit->has_switched = visit->saved_context != context;
     if (visit->has_switched || is_first_visit) driver.set_context(context);
@@ -175,13 +184,7 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     visit->saved_mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);
     visit->has_entered = true;
-    if (is_first_visit) {
-        fy_load_rows();
-        fy_load_tiles();
-        fy_load_scale();
-        fy_load_sample();
-        cudaGetLastError();
-    }
+    if (is_first_visit) prepare(number, context);
     return FERRY_OK;
 }
 
