@@ -27,6 +27,7 @@ void convert_command(const request *r) {
     ferry_view result = ferry_alloc(dtype, out.form.shape, out.form.layout, FERRY_HOST);
     require(ferry_pad(result, input_native(&in, part), &(ferry_pad_options){.mode = r->pad_mode},
                       NULL));
+    input_check_unchanged(&in);
     sink_write_whole(&out, result);
     ferry_free(&result);
 }

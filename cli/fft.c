@@ -76,6 +76,7 @@ void fft_command(const request *r) {
     }
     ferry_view result = ferry_alloc(out.form.dtype, out.form.shape, out.form.layout, FERRY_HOST);
     require(ferry_fft(result, input_native(&in, whole), &options, NULL));
+    input_check_unchanged(&in);
     sink_write_whole(&out, result);
     ferry_free(&result);
 }

@@ -159,5 +159,6 @@ void stream_frames(input *in, sink *out, int axis, const ferry_fft_options *opti
     pthread_join(writer, NULL);
     ferry_pipeline_free(j.pipeline);
     if (j.total == UNKNOWN) out->form.shape.dim[axis] = j.written;
+    input_check_unchanged(in);
     sink_close(out);
 }

@@ -1,6 +1,10 @@
 #include "input.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -110,11 +114,10 @@ static void start_raw(input *in, const request *r, int64_t size) {
 input input_open_file(const request *r) {
     input in = {.name = is_standard(r->in) ? "standard input" : r->in};
     in.descriptor = is_standard(r->in) ? STDIN_FILENO : open(r->in, O_RDONLY);
-    struct stat status;
-    if (in.descriptor < 0 || fstat(in.descriptor, &status) != 0)
+    if (in.descriptor < 0 || fstat(in.descriptor, &in.status) != 0)
         err(EXIT_FAILED, "cannot open %s", in.name);
     if (isatty(in.descriptor)) errx(EXIT_FAILED, "%s is a terminal", in.name);
-    in.is_seekable = S_ISREG(status.st_mode);
+    in.is_seekable = S_ISREG(in.status.st_mode);
     in.format = r->raw.dtype ? RAW : find_format(&in);
     if (in.format == MAT) {
         if (!in.is_seekable)
@@ -122,11 +125,11 @@ input input_open_file(const request *r) {
         return in;
     }
     if (in.format == NPY) read_npy_header(&in);
-    if (in.format == RAW) start_raw(&in, r, status.st_size);
+    if (in.format == RAW) start_raw(&in, r, in.status.st_size);
     check_size(&in.form, in.name);
     if (!in.is_seekable) return in;
     in.start = lseek(in.descriptor, 0, SEEK_CUR);
-    settle_size(&in, status.st_size - in.start, true);
+    settle_size(&in, in.status.st_size - in.start, true);
     return in;
 }
 
@@ -163,15 +166,53 @@ static char *read_to_the_end(input *in) {
     return data;
 }
 
+static struct {
+    uintptr_t begin, bytes;
+    char message[PATH_MAX];
+} mapping;
+
+/* A mapped page that the file no longer has raises SIGBUS, on any number of threads at once. */
+static void stop_at_missing_page(int signal_number, siginfo_t *fault, void *context) {
+    static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
+    if ((uintptr_t)fault->si_addr - mapping.begin >= mapping.bytes) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+        return;
+    }
+    while (atomic_flag_test_and_set(&has_spoken)) pause();
+    const ssize_t ignored = write(STDERR_FILENO, mapping.message, strlen(mapping.message));
+    (void)ignored;
+    _exit(EXIT_FAILED);
+}
+
+static const char *map_file(const input *in, size_t bytes) {
+    const char *data = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, in->descriptor, 0);
+    if (data == MAP_FAILED) err(EXIT_FAILED, "cannot map %s", in->name);
+    mapping.begin = (uintptr_t)data;
+    mapping.bytes = bytes;
+    snprintf(mapping.message, sizeof mapping.message,
+             "ferry: %.999s was cut short, or its disk failed, while it was being read\n",
+             in->name);
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = stop_at_missing_page, .sa_flags = SA_SIGINFO},
+              NULL);
+    return data;
+}
+
+void input_check_unchanged(const input *in) {
+    struct stat now;
+    if (!in->is_seekable || fstat(in->descriptor, &now) != 0 || now.st_size > in->status.st_size)
+        return;
+    if (now.st_size < in->status.st_size || now.st_mtime != in->status.st_mtime ||
+        now.st_mtim.tv_nsec != in->status.st_mtim.tv_nsec)
+        errx(EXIT_FAILED, "%s was changed while it was being read", in->name);
+}
+
 ferry_view input_map(input *in) {
     if (in->format == MAT) return mat_read(in);
     const char *data = in->is_seekable ? NULL : read_to_the_end(in);
     int64_t bytes = byte_count(in->form.dtype, in->form.shape);
-    if (in->is_seekable && bytes > 0) {
-        data = mmap(NULL, (size_t)(in->start + bytes), PROT_READ, MAP_PRIVATE, in->descriptor, 0);
-        if (data == MAP_FAILED) err(EXIT_FAILED, "cannot map %s", in->name);
-        data += in->start;
-    }
+    if (in->is_seekable && bytes > 0) data = map_file(in, (size_t)(in->start + bytes)) + in->start;
     return required(ferry_wrap(data, in->form.dtype, in->form.shape, in->form.layout, FERRY_HOST));
 }
 

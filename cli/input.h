@@ -1,6 +1,8 @@
 /* The array that the command reads. Each function exits on failure. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "request.h"
 
 typedef struct {
@@ -8,6 +10,7 @@ typedef struct {
     file_format format;
     struct form form;
     int descriptor;
+    struct stat status; /* when it was opened */
     bool is_seekable;
     int64_t start;    /* of the data */
     int64_t consumed; /* bytes of data, on a stream */
@@ -32,3 +35,6 @@ ferry_view input_select(input *in, const request *r);
 /* Fills a dense slab with the frames from `start`, and returns their number, which is smaller only
  * at the end of a stream of unknown length. */
 int64_t input_read_slab(input *in, ferry_view slab, int axis, int64_t start);
+
+/* Exits if the file has been cut short or written over since it was opened. It may have grown. */
+void input_check_unchanged(const input *in);

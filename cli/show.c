@@ -103,6 +103,7 @@ void show_command(const request *r) {
     const int count = choose_planes(input_select(&in, r), planes);
     double low = 0, high = 0;
     ferry_view canvas = lay_out(&in, planes, count), grey = shade(r, canvas, &low, &high);
+    input_check_unchanged(&in);
     write_png(r->out, grey);
     if (!r->is_quiet)
         fprintf(stderr, "%s: %" PRId64 " x %" PRId64 " pixels, from %g to %g%s\n", r->out,
