@@ -1,8 +1,9 @@
 add_library(ferry_files STATIC form.c input.c npy.c)
 target_link_libraries(ferry_files PUBLIC ferry m)
 target_include_directories(ferry_files PUBLIC .)
-add_library(ferry_commands OBJECT bench.c convert.c fft.c frames.c info.c main.c mat_header.c
-                                  output.c progress.c request.c show.c sink.c)
+add_library(ferry_commands OBJECT bench.c convert.c fft.c frames.c info.c launcher.c main.c
+                                  mat_header.c output.c progress.c request.c show.c sink.c
+                                  target.c)
 target_link_libraries(ferry_commands PUBLIC ferry_files Threads::Threads)
 
 find_path(MATIO_INCLUDE_DIR matio.h)

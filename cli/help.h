@@ -30,6 +30,7 @@ static const char help_text[] =
     "      --raw-offset N     the bytes to skip\n"
     "      --format F         npy, mat or raw, whatever OUT is called\n"
     "      --device D         cpu, cuda or cuda:N; by default a GPU if there is one\n"
+    "      --alone            under mpirun or srun: works without the other tasks\n"
     "      --quiet, --help, --version\n"
     "\n"
     "Examples:\n"

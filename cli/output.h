@@ -2,14 +2,20 @@
  * All the members of a team open and commit it together. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "form.h"
 
 /* Standard output, a pipe or a device is written directly, and only from start to end. */
 bool is_stream(const char *path);
 
 void output_open(const char *path);
 void output_write(const void *data, int64_t bytes, int64_t offset);
+
+/* `data` is dense, and its runs count from `base` in the file. */
+void output_write_runs(const void *data, runs where, int64_t base);
+
+/* Takes bytes of another file. */
+void output_copy(int source, int64_t from, int64_t bytes, int64_t offset);
+
 void output_commit(void);
 
 /* The hidden file that takes the output's name at the commit. */

@@ -31,6 +31,7 @@ static const struct {
              {"raw-order", 1, 'O', READERS},
              {"raw-offset", 1, 'B', READERS},
              {"format", 1, 'F', WRITERS},
+             {"alone", 0, 'A', WRITERS | SHOW},
              {"device", 1, 'd', ALL},
              {"quiet", 0, 'q', ALL},
              {"help", 0, 'h', ALL},
@@ -132,6 +133,7 @@ static void apply(request *r, int key, const char *option, const char *text) {
     case 'O': r->raw.layout = parse_order(option, text); break;
     case 'B': r->raw_offset = parse_one(option, text, 0).dim[0]; break;
     case 'F': r->format = (file_format)(NPY + choose(option, text, "npy, mat, raw")); break;
+    case 'A': r->is_alone = true; break;
     case 'd': use_device(text); break;
     case 'q': r->is_quiet = true; break;
     default: print_and_exit(key);

@@ -16,7 +16,7 @@ typedef struct {
     ferry_mode pad_mode;
     ferry_dtype dtype;
     ferry_layout order;
-    bool is_real, is_inverse, in_decibels, is_quiet;
+    bool is_real, is_inverse, in_decibels, is_alone, is_quiet;
 } request;
 
 /* Exits on a mistake, and after --help or --version. */

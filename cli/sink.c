@@ -80,8 +80,7 @@ void sink_open(sink *s) {
 static void write_runs(const form *f, int64_t base, ferry_view slab, int axis, int64_t start) {
     runs r = {0, byte_count(slab.dtype, slab.shape), 0, 1};
     if (slab.shape.rank > 0) r = runs_of_slab(f, axis, start, slab.shape.dim[axis]);
-    for (int64_t i = 0; i < r.count && r.bytes > 0; i++)
-        output_write((char *)slab.data + i * r.bytes, r.bytes, base + r.first + i * r.step);
+    output_write_runs(slab.data, r, base);
 }
 
 static void write_planes(const sink *s, ferry_view slab, int axis, int64_t start) {

@@ -1,11 +1,20 @@
-/* The processes that share a file's frames: this one alone, or the ranks that mpirun started. */
+/* The processes that share a file's frames: this one alone, or the ranks that have the same OUT.
+ * When one of them fails, the others exit too. */
 #pragma once
 
 #include <stddef.h>
 
-/* Under mpirun, only the first rank returns until it calls team_admit, so that a mistake in the
+#include "request.h"
+
+typedef enum {
+    TEAM_UNKNOWN, /* no other task could be reached */
+    TEAM_WORKS,
+    TEAM_IS_SPARE /* another rank does the whole job */
+} team_role;
+
+/* In a team, only the first rank returns until it calls team_admit, so that a mistake in the
  * request is reported once. */
-void team_join(char **argv);
+team_role team_join(const request *r, char **argv);
 void team_admit(void);
 void team_leave(void);
 
@@ -15,3 +24,9 @@ int team_size(void);
 /* Gives every member the first one's bytes. */
 void team_share(void *data, size_t bytes);
 void team_meet(void);
+
+/* From now on, the members learn of each other's end through this file, which they all have. */
+void team_watch(const char *draft);
+
+/* Exits if another member has failed. Any thread may call it. */
+void team_check(void);

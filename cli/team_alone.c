@@ -5,17 +5,19 @@
 #include <unistd.h>
 
 #include "fail.h"
+#include "launcher.h"
 #include "team.h"
 
-void team_join(char **argv) {
-    const char *ranks =
-        getenv("OMPI_COMM_WORLD_SIZE") ? getenv("OMPI_COMM_WORLD_SIZE") : getenv("PMI_SIZE");
-    if (!ranks || strtol(ranks, NULL, 10) < 2) return;
+team_role team_join(const request *r, char **argv) {
+    if (!launcher_has_mpi()) return TEAM_UNKNOWN;
     char self[PATH_MAX] = "", twin[PATH_MAX + sizeof "-mpi"];
     if (!realpath("/proc/self/exe", self)) err(EXIT_FAILED, "cannot find this program's folder");
     snprintf(twin, sizeof twin, "%s-mpi", self);
     execv(twin, argv);
-    err(EXIT_FAILED, "mpirun needs %s, which `make mpi` builds", twin);
+    err(EXIT_FAILED,
+        "give --alone if each task has its own files; sharing one needs %s, which "
+        "`make mpi` builds",
+        twin);
 }
 
 void team_admit(void) {}
@@ -24,3 +26,5 @@ int team_rank(void) { return 0; }
 int team_size(void) { return 1; }
 void team_share(void *data, size_t bytes) {}
 void team_meet(void) {}
+void team_watch(const char *draft) {}
+void team_check(void) {}

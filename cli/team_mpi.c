@@ -1,13 +1,29 @@
-/* A rank that fails exits without MPI_Finalize, so mpirun stops the others before they commit. */
+/* A launcher need not stop the other ranks when one fails. So each meeting is a vote, in which a
+ * rank that is exiting takes part, and each rank holds a lock that shows its neighbour that it has
+ * not been killed. */
 #include <ferry/mpi.h>
-#include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "fail.h"
+#include "launcher.h"
+#include "locks.h"
+#include "target.h"
 #include "team.h"
 
+enum { POLL_MICROSECONDS = 1000 };
+
+static MPI_Comm team;
 static int rank, size = 1;
+static bool is_running, all_know_of_failure;
+static atomic_bool is_exiting;
+
+static const char *watched_path;
+static int watched = -1;
+static bool sees_neighbour;
 
 static void use_own_gpu(void) {
     ferry_place place = FERRY_HOST;
@@ -17,32 +33,112 @@ static void use_own_gpu(void) {
     if (place != FERRY_HOST) setenv("FERRY_DEVICE", setting, 1);
 }
 
-void team_join(char **argv) {
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    char own[2 * PATH_MAX] = "", first[sizeof own];
-    for (size_t used = 0; *++argv; used = strlen(own))
-        snprintf(own + used, sizeof own - used, "%s\n", *argv);
-    memcpy(first, own, sizeof own);
-    team_share(first, sizeof first);
-    if (strcmp(own, first) != 0) errx(EXIT_USAGE, "rank %d has other arguments than rank 0", rank);
+static int neighbour(void) { return (rank + 1) % size; }
+
+/* No collective call can finish without the dead rank, MPI_Finalize included. */
+static void stop_if_neighbour_died(void) {
+    if (!sees_neighbour || is_locked_by_another(watched, FIRST_RANK_LOCK_BYTE + neighbour()))
+        return;
+    if (unlink(watched_path) == 0) warnx("rank %d has died", neighbour());
+    _exit(EXIT_FAILED);
+}
+
+static bool has_any_failed(int has_failed) {
+    MPI_Request vote;
+    MPI_Iallreduce(MPI_IN_PLACE, &has_failed, 1, MPI_INT, MPI_MAX, team, &vote);
+    for (int is_done = 0; MPI_Test(&vote, &is_done, MPI_STATUS_IGNORE), !is_done;) {
+        stop_if_neighbour_died();
+        usleep(POLL_MICROSECONDS);
+    }
+    return has_failed; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has ended it */
+}
+
+static void leave_after_failure(void) {
+    is_exiting = true;
+    if (!is_running) return;
+    if (!all_know_of_failure) has_any_failed(true);
+    MPI_Finalize();
+}
+
+/* Ranks with the same key form a team, in their own order. */
+static void split_by(uint64_t key) {
+    MPI_Comm alike;
+    MPI_Comm_split(MPI_COMM_WORLD, (int)(key & INT32_MAX), 0, &alike);
+    MPI_Comm_split(alike, (int)(key >> 32 & INT32_MAX), 0, &team);
+    MPI_Comm_free(&alike);
+    MPI_Comm_rank(team, &rank);
+    MPI_Comm_size(team, &size);
+}
+
+team_role team_join(const request *r, char **argv) {
+    target out = target_of(r->out);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &(int){0});
+    int world_size = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+    team = MPI_COMM_WORLD;
+    is_running = true;
+    atexit(leave_after_failure);
     use_own_gpu();
-    if (rank > 0) team_meet();
+
+    const uint64_t own = hash_words(argv + 1);
+    split_by(out.is_stream ? own : hash_words((char *[]){out.path, NULL}));
+    uint64_t first = own;
+    team_share(&first, sizeof first);
+    if (own != first)
+        errx(EXIT_USAGE, "another rank writes %s too, but with other arguments", r->out);
+    if (size > 1 && r->frames_axis.rank) {
+        if (rank > 0) team_meet();
+        return TEAM_WORKS;
+    }
+    const bool is_spare = rank > 0;
+    team_leave();
+    return is_spare ? TEAM_IS_SPARE : world_size > 1 ? TEAM_WORKS : TEAM_UNKNOWN;
 }
 
 void team_admit(void) {
     if (rank == 0) team_meet();
 }
 
-void team_leave(void) { MPI_Finalize(); }
+void team_leave(void) {
+    if (!is_running) return;
+    team_meet();
+    is_running = false;
+    MPI_Finalize();
+    rank = 0;
+    size = 1;
+}
+
 int team_rank(void) { return rank; }
 int team_size(void) { return size; }
 
 void team_share(void *data, size_t bytes) {
-    if (size > 1) MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+    team_meet();
+    if (size > 1) MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, team);
 }
 
+/* The rank that failed has said why. */
 void team_meet(void) {
-    if (size > 1) MPI_Barrier(MPI_COMM_WORLD);
+    all_know_of_failure = size > 1 && has_any_failed(false);
+    if (all_know_of_failure) exit(EXIT_FAILED);
+}
+
+void team_watch(const char *draft) {
+    if (size == 1) return;
+    watched_path = draft;
+    watched = open(draft, O_WRONLY);
+    lock_bytes(watched, F_WRLCK, FIRST_RANK_LOCK_BYTE + rank, 1);
+    team_meet();
+    /* Some file systems keep their locks within each node. */
+    sees_neighbour = is_locked_by_another(watched, FIRST_RANK_LOCK_BYTE + neighbour());
+    team_meet();
+}
+
+/* A rank that fails removes the draft, which spares the others the rest of their work. */
+void team_check(void) {
+    struct stat status;
+    if (watched < 0) return;
+    stop_if_neighbour_died();
+    if (fstat(watched, &status) == 0 && status.st_nlink > 0) return;
+    while (is_exiting) pause();
+    exit(EXIT_FAILED);
 }

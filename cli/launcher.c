@@ -1,0 +1,85 @@
+#include "launcher.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/xattr.h>
+
+#include "fail.h"
+#include "target.h"
+
+#define STAMP_KEY "user.ferry.task"
+
+typedef struct {
+    uint64_t job, command, rank;
+} stamp;
+
+static stamp own;
+
+/* The first of these variables that is set, as a number. */
+static long first_number(const char *const *names, long otherwise) {
+    for (; *names; names++) {
+        const char *text = getenv(*names);
+        if (text) return strtol(text, NULL, 10);
+    }
+    return otherwise;
+}
+
+/* PMIx gives the number of tasks only through its own calls. */
+bool launcher_has_other_tasks(void) {
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS",
+                                        NULL};
+    return first_number(sizes, getenv("PMIX_RANK") ? 2 : 1) > 1;
+}
+
+bool launcher_has_mpi(void) {
+    return launcher_has_other_tasks() &&
+           (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE") || getenv("PMIX_RANK"));
+}
+
+uint64_t hash_words(char *const *words) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; *words; words++)
+        for (size_t i = 0; i <= strlen(*words); i++)
+            hash = (hash ^ (unsigned char)(*words)[i]) * 0x100000001b3U;
+    return hash;
+}
+
+/* 0 where the launcher has no name for the job that a later job cannot have too. Slurm's name does
+ * not serve under mpiexec, which may run many jobs inside one step. */
+static uint64_t job_identity(void) {
+    char *random_key = getenv("OMPI_MCA_orte_precondition_transports");
+    if (random_key) return hash_words((char *[]){random_key, NULL});
+    char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
+    const bool has_own_launcher = getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALRANKID");
+    if (!job || !step || has_own_launcher) return 0;
+    return hash_words((char *[]){job, step, getenv("SLURM_RESTART_COUNT"), NULL});
+}
+
+bool launcher_can_stamp(const char *path) {
+    return job_identity() && target_can_lock(path) &&
+           (getxattr(path, STAMP_KEY, NULL, 0) >= 0 || errno == ENODATA);
+}
+
+bool launcher_claim(const char *path, char **argv) {
+    static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "SLURM_PROCID", NULL};
+    if (!launcher_can_stamp(path))
+        errx(EXIT_FAILED,
+             "other tasks of this job may be rewriting %s too; choose another OUT, or give --alone "
+             "if they are not",
+             path);
+    own = (stamp){job_identity(), hash_words(argv + 1), (uint64_t)first_number(ranks, 0)};
+    stamp found = {0};
+    getxattr(path, STAMP_KEY, &found, sizeof found);
+    if (found.job != own.job || found.rank == own.rank) return true;
+    if (found.command == own.command) return false;
+    errx(EXIT_FAILED,
+         "task %" PRIu64 " of this job has rewritten %s with another command; give --alone to "
+         "work on its result",
+         found.rank, path);
+}
+
+void launcher_stamp(int descriptor) {
+    if (own.job && fsetxattr(descriptor, STAMP_KEY, &own, sizeof own, 0) != 0)
+        err(EXIT_FAILED, "cannot mark the output for this job's other tasks");
+}
