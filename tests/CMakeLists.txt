@@ -16,6 +16,9 @@ endif()
 add_test(NAME suite COMMAND ferry_tests)
 add_subdirectory(kernels)
 
+add_library(mock_system MODULE support/mock_system.c)
+target_link_libraries(mock_system PRIVATE ${CMAKE_DL_LIBS})
+
 if(ferry_has_cuda)
     add_executable(ferry_accidents accidents.cu)
     target_link_libraries(ferry_accidents PRIVATE ferry Threads::Threads)

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 BUILD = Path(os.environ.get("FERRY_BUILD", Path(__file__).parent.parent / "build"))
+MOCK_SYSTEM = str(BUILD / "lib" / "libmock_system.so")
+# Only a hang takes this long, however busy the machine is.
+HANG_SECONDS = 1800
 DTYPES = (
     "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 "
     "float16 bfloat16 float32 float64 complex64 complex128"

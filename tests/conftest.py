@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from binding import BUILD, library
+from binding import BUILD, HANG_SECONDS, library
 
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = sys.path[0]
@@ -43,15 +43,15 @@ def device(request, monkeypatch):
 def run(tmp_path):
     """Runs a program of the build in the test's own folder."""
 
-    def run(program, *arguments, device="cpu", **options):
+    def run(program, *arguments, device="cpu", environment=None, **options):
         return subprocess.run(
             [BUILD / "bin" / program, *arguments],
             cwd=tmp_path,
-            env={**os.environ, "FERRY_DEVICE": device},
+            env={**os.environ, "FERRY_DEVICE": device, **(environment or {})},
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=120,
+            timeout=HANG_SECONDS,
             **options,
         )
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from binding import BUILD
+from binding import BUILD, HANG_SECONDS, MOCK_SYSTEM
 
 BIN = BUILD / "bin"
 SETTINGS = {
@@ -40,7 +40,7 @@ def start(ranks, *command, folder):
 def mpirun(ranks, *command, folder, succeeds=True):
     job = start(ranks, *command, folder=folder)
     try:
-        printed = job.communicate(timeout=120)[0]
+        printed = job.communicate(timeout=HANG_SECONDS)[0]
     finally:
         job.terminate()
     assert (job.returncode == 0) == succeeds, printed
@@ -101,22 +101,121 @@ def test_a_mistake_is_reported_once(tmp_path):
     assert mpirun(3, *command, folder=tmp_path, succeeds=False).count("cannot open none.npy") == 1
 
 
-@pytest.mark.parametrize("victim", [0, 2])
-def test_a_dead_rank_leaves_the_old_output(tmp_path, victim):
+# As Slurm does by default.
+SPARES_THE_OTHERS = "--mca", "orte_enable_recovery", "1"
+
+
+def rank_in(job, rank):
+    for children in Path(f"/proc/{job.pid}/task").glob("*/children"):
+        for child in children.read_text().split():
+            if f"OMPI_COMM_WORLD_RANK={rank}\0" in Path(f"/proc/{child}/environ").read_text():
+                return int(child)
+
+
+@pytest.mark.parametrize("launcher", [(), SPARES_THE_OTHERS])
+@pytest.mark.parametrize(("victim", "stopper"), [(0, signal.SIGKILL), (2, signal.SIGTERM)])
+def test_a_dead_rank_leaves_the_old_output(tmp_path, launcher, victim, stopper):
     with open(tmp_path / "in.raw", "wb") as file:
-        file.truncate(2**32)
+        file.truncate(2**40)
     (tmp_path / "out.npy").write_text("earlier work")
     options = ["--raw-shape=-1,1024,1024", "--raw-dtype=f4", "--frames-axis=0", "--device=cpu"]
-    job = start(3, BIN / "ferry", "fft", "in.raw", "out.npy", *options, folder=tmp_path)
+    job = start(3, *launcher, BIN / "ferry", "fft", "in.raw", "out.npy", *options, folder=tmp_path)
     while not any(draft.stat().st_size for draft in tmp_path.glob(".ferry-*")):
         assert job.poll() is None
         time.sleep(0.01)
-    for child in Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split():
-        if f"OMPI_COMM_WORLD_RANK={victim}\0" in Path(f"/proc/{child}/environ").read_text():
-            os.kill(int(child), signal.SIGKILL)
-    job.communicate(timeout=60)
-    assert job.returncode != 0 and (tmp_path / "out.npy").read_text() == "earlier work"
+    os.kill(rank_in(job, victim), stopper)
+    job.communicate(timeout=HANG_SECONDS)
+    assert launcher or job.returncode != 0
+    assert (tmp_path / "out.npy").read_text() == "earlier work"
     assert sorted(file.name for file in tmp_path.iterdir()) == ["in.raw", "out.npy"]
+
+
+def in_shell(script):
+    """The script finds the command in $0, and its rank in $R."""
+    return "sh", "-c", f"R=$OMPI_COMM_WORLD_RANK; {script}", BIN / "ferry"
+
+
+def save_noise(path, seed=1):
+    x = np.random.default_rng(seed).normal(size=(150, 7, 5))
+    np.save(path, x)
+    return x
+
+
+@pytest.mark.parametrize(
+    ("before", "files", "words"),
+    [
+        ("", "none.npy out.npy", "cannot open none.npy"),
+        ("[ $R = 1 ] && cd elsewhere;", "in.npy $OUT", "cannot open in.npy"),
+        ("[ $R = 2 ] && export LD_PRELOAD=$MOCK MOCK_FULL_DISK=1;", "in.npy out.npy", "No space"),
+    ],
+)
+def test_all_ranks_exit_when_one_fails(tmp_path, monkeypatch, before, files, words):
+    save_noise(tmp_path / "in.npy")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.setenv("MOCK", MOCK_SYSTEM)
+    monkeypatch.setenv("OUT", str(tmp_path / "out.npy"))
+    script = in_shell(f'{before} "$0" fft {files} --frames-axis=0; echo "status $?"')
+    printed = mpirun(3, *SPARES_THE_OTHERS, *script, folder=tmp_path)
+    assert printed.count("status 1") == 3 and printed.count(words) == 1, printed
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["elsewhere", "in.npy"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'exec "$0" fft b.npy b.npy',
+        '"$0" fft link.npy ./b.npy; true',
+        'until [ $R = 0 -o -e done ]; do sleep 0.1; done; "$0" fft b.npy b.npy; touch done',
+        'LD_PRELOAD=$MOCK MOCK_NO_XATTR=1 "$0" fft b.npy b.npy',
+        '[ $R != 2 ] || "$0" fft b.npy b.npy',
+    ],
+)
+def test_ranks_transform_a_file_in_place_once(tmp_path, monkeypatch, script):
+    x = save_noise(tmp_path / "b.npy")
+    (tmp_path / "link.npy").symlink_to("b.npy")
+    monkeypatch.setenv("MOCK", MOCK_SYSTEM)
+    for _ in range(2):
+        (tmp_path / "done").unlink(missing_ok=True)
+        assert mpirun(4, *in_shell(script), folder=tmp_path).count("complex128") == 1
+        x = np.fft.fftn(x)
+        np.testing.assert_allclose(np.load(tmp_path / "b.npy"), x, atol=1e-6)
+
+
+def test_tasks_that_cannot_reach_each_other_do_not_rewrite_a_file(run, tmp_path):
+    x = save_noise(tmp_path / "b.npy")
+    srun = {"environment": {"SLURM_STEP_NUM_TASKS": "4"}}
+    assert "--alone" in run("ferry", "fft", "b.npy", "b.npy", **srun).stderr
+    assert run("ferry", "fft", "b.npy", "b.npy", "--alone", **srun).returncode == 0
+    np.testing.assert_allclose(np.load(tmp_path / "b.npy"), np.fft.fftn(x), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        '"$0" fft $R.npy $R.npy --frames-axis=0',
+        '"$0" convert $R.npy $R.npy && "$0" fft $R.npy $R.npy --axes=1,2',
+        '"$0" fft $R.npy a$R.npy --frames-axis=0 --alone --axes=1 &&'
+        '"$0" fft a$R.npy $R.npy --frames-axis=0 --alone --axes=2',
+    ],
+)
+def test_a_task_farm(tmp_path, script):
+    inputs = [save_noise(tmp_path / f"{rank}.npy", rank) for rank in range(3)]
+    mpirun(3, *in_shell(script), folder=tmp_path)
+    for rank, x in enumerate(inputs):
+        np.testing.assert_allclose(np.load(tmp_path / f"{rank}.npy"), np.fft.fft2(x), atol=1e-9)
+
+
+@pytest.mark.parametrize("axis", [0, 2])
+@pytest.mark.parametrize(
+    "system", ["LD_PRELOAD=$MOCK MOCK_NFS=1", "-u OMPI_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS=3"]
+)
+def test_ranks_share_frames_over_nfs_and_under_pmix(tmp_path, monkeypatch, system, axis):
+    x = save_noise(tmp_path / "b.npy")
+    monkeypatch.setenv("MOCK", MOCK_SYSTEM)
+    script = in_shell(f'env {system} "$0" fft b.npy out.npy --frames-axis={axis}')
+    assert mpirun(3, *script, folder=tmp_path).count("complex128") == 1
+    wanted = np.fft.fftn(x, axes=[a for a in range(3) if a != axis])
+    np.testing.assert_allclose(np.load(tmp_path / "out.npy"), wanted, atol=1e-9)
 
 
 def test_only_the_twin_needs_mpi():

@@ -1,0 +1,63 @@
+/* A library for LD_PRELOAD that stands in for systems which the tests do not have. Each MOCK_
+ * variable in the environment turns one of them on. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+
+enum { PAGE_BYTES = 4096 };
+
+static _Thread_local struct flock held;
+
+EXPORTED int fcntl(int descriptor, int command, ...) {
+    va_list arguments;
+    va_start(arguments, command);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    if (command == F_OFD_SETLKW) held = *(struct flock *)argument;
+    return REAL(fcntl)(descriptor, command, argument);
+}
+
+/* MOCK_NFS: a write outside a lock takes along the start of its page, as this client last saw it.
+ * MOCK_FULL_DISK: no write succeeds. */
+EXPORTED ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t offset) {
+    static const char stale[PAGE_BYTES];
+    const int is_locked = held.l_type == F_WRLCK && held.l_start <= offset &&
+                          offset + (off_t)bytes <= held.l_start + held.l_len;
+    if (getenv("MOCK_NFS") && !is_locked)
+        REAL(pwrite)(descriptor, stale, offset % PAGE_BYTES, offset - offset % PAGE_BYTES);
+    errno = ENOSPC;
+    return getenv("MOCK_FULL_DISK") ? -1 : REAL(pwrite)(descriptor, data, bytes, offset);
+}
+
+/* MOCK_NO_XATTR: a file system without extended attributes. */
+EXPORTED ssize_t getxattr(const char *path, const char *key, void *value, size_t size) {
+    errno = ENOTSUP;
+    return getenv("MOCK_NO_XATTR") ? -1 : REAL(getxattr)(path, key, value, size);
+}
+
+/* MOCK_SHRINK=N: another program cuts in.npy to N bytes just after a file is mapped. */
+EXPORTED void *mmap(void *at, size_t bytes, int access, int flags, int descriptor, off_t offset) {
+    void *mapped = REAL(mmap)(at, bytes, access, flags, descriptor, offset);
+    const char *length = getenv("MOCK_SHRINK");
+    if (length && descriptor >= 0 && truncate("in.npy", strtol(length, NULL, 10)) != 0) abort();
+    return mapped;
+}
+
+/* MOCK_ROOT=FOLDER: the control groups' files lie under that folder. */
+EXPORTED FILE *fopen(const char *path, const char *mode) {
+    const char *root = getenv("MOCK_ROOT");
+    char moved[PATH_MAX];
+    snprintf(moved, sizeof moved, "%s%s", root && strstr(path, "/cgroup") ? root : "", path);
+    return REAL(fopen)(moved, mode);
+}
