@@ -81,6 +81,12 @@ words form_words(const form *f) {
     return out;
 }
 
+words descriptor_path(int descriptor) {
+    words path;
+    snprintf(path.text, sizeof path.text, "/dev/fd/%d", descriptor);
+    return path;
+}
+
 int axis_from(const char *option, int64_t axis, int rank) {
     if (axis < -rank || axis >= rank)
         errx(EXIT_FAILED, "%s names axis %" PRId64 ", but the array has %d, counted from 0", option,

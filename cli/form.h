@@ -57,3 +57,6 @@ typedef struct {
 
 words shape_words(ferry_shape shape);
 words form_words(const form *f);
+
+/* A name by which a library opens the very file that is open here. */
+words descriptor_path(int descriptor);

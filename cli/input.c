@@ -54,6 +54,11 @@ static void read_npy_header(input *in) {
     if (!npy_parse(text, &in->form, &problem)) errx(EXIT_FAILED, "%s %s", in->name, problem.text);
 }
 
+bool is_octaves_own(const char *magic) {
+    return strncmp(magic, "# Crea", 6) == 0 || strncmp(magic, "# name", 6) == 0 ||
+           strncmp(magic, "Octave", 6) == 0;
+}
+
 static file_format find_format(const input *in) {
     char magic[sizeof NPY_MAGIC] = "";
     if (read_bytes(in, magic, sizeof magic - 1, -1) == 0)
@@ -61,7 +66,7 @@ static file_format find_format(const input *in) {
     if (strcmp(magic, NPY_MAGIC) == 0) return NPY;
     if (strncmp(magic, "PK\3\4", 4) == 0 || strncmp(magic, "\x1f\x8b", 2) == 0)
         errx(EXIT_FAILED, "%s is an archive, such as .npz or .gz; unpack it first", in->name);
-    if (strcmp(magic, "# Crea") == 0 || strncmp(magic, "Octave", 6) == 0)
+    if (is_octaves_own(magic))
         errx(EXIT_FAILED, "%s is in Octave's own format; save it with -v7", in->name);
     if (strcmp(magic, "MATLAB") == 0 || format_of_name(in->name) == MAT) return MAT;
     if (magic[0] == '\x80' && magic[1] >= 2 && magic[1] <= 5 && format_of_name(in->name) != RAW)
@@ -133,19 +138,9 @@ input input_open_file(const request *r) {
     return in;
 }
 
-static bool is_same_file(const input *in, const char *path) {
-    struct stat own, other;
-    return fstat(in->descriptor, &own) == 0 && stat(path, &other) == 0 &&
-           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
-}
-
 input input_open(const request *r) {
     input in = input_open_file(r);
     if (in.format == MAT) mat_choose(&in, r->variable);
-    if (in.has_other_variables && r->out && is_same_file(&in, r->out))
-        errx(EXIT_FAILED,
-             "writing over %s would lose its variables other than %s; choose another OUT", in.name,
-             in.variable);
     return in;
 }
 

@@ -15,9 +15,11 @@ typedef struct {
     int64_t start;    /* of the data */
     int64_t consumed; /* bytes of data, on a stream */
     const char *variable;
-    bool has_other_variables;
-    struct mat_input *mat;
+    struct mat_file *mat;
 } input;
+
+/* Whether a file that starts so is in Octave's text or binary format. */
+bool is_octaves_own(const char *magic);
 
 /* Opens the file and finds its format. A .mat file's variable is not chosen yet. */
 input input_open_file(const request *r);

@@ -7,9 +7,9 @@
 
 #include "commands.h"
 #include "fail.h"
-#include "input.h"
 #include "names.h"
 #include "output.h"
+#include "sink.h"
 
 enum { GAP = 4, DECIBELS = 60, MOST_SIDE = 1000000, MOST_PIXELS = 1 << 28 };
 
@@ -99,6 +99,7 @@ void show_command(const request *r) {
     if (!has_extension(r->out, "png") && !is_stream(r->out))
         errx(EXIT_USAGE, "%s does not end in .png", r->out);
     input in = input_open(r);
+    refuse_to_lose_variables(r, &in);
     ferry_view planes[3];
     const int count = choose_planes(input_select(&in, r), planes);
     double low = 0, high = 0;

@@ -1,14 +1,13 @@
 #include "sink.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "fail.h"
-#include "mat.h"
-#include "mat_header.h"
+#include "mat5_write.h"
 #include "names.h"
 #include "npy.h"
 #include "output.h"
+#include "target.h"
 #include "team.h"
 
 static file_format choose_format(const request *r, bool is_endless) {
@@ -20,21 +19,17 @@ static file_format choose_format(const request *r, bool is_endless) {
 }
 
 static void plan_mat(sink *s, const char *variable) {
-    const request *r = s->request;
-    if (r->order == FERRY_ROW_MAJOR) errx(EXIT_USAGE, "a .mat file always has --order F");
-    if (!mat_type_of(s->form.dtype).class_number)
-        errx(EXIT_FAILED, "MATLAB has no %s; give --dtype float32",
-             ferry_dtype_name(s->form.dtype));
-    bool is_name = isalpha((unsigned char)*variable) && strlen(variable) < sizeof s->variable;
-    for (const char *at = variable; *at; at++) is_name &= isalnum((unsigned char)*at) || *at == '_';
-    if (!is_name)
-        errx(EXIT_USAGE, "'%s' is not a name that MATLAB allows for a variable", variable);
-    snprintf(s->variable, sizeof s->variable, "%s", variable);
+    if (s->request->order == FERRY_ROW_MAJOR) errx(EXIT_USAGE, "a .mat file always has --order F");
     s->form.layout = FERRY_COL_MAJOR;
-    s->is_large_mat = !fits_version_5(&s->form);
-    if (s->is_large_mat && (is_stream(r->out) || team_size() > 1))
-        errx(EXIT_FAILED,
-             "a .mat file of 2 GiB or more needs one process and a file; write .npy instead");
+    s->mat = mat_sink_plan(s->request->out, variable, &s->form);
+}
+
+void refuse_to_lose_variables(const request *r, const input *in) {
+    if (!in->mat || !is_rewrite(r->in, r->out)) return;
+    const words others = mat_names_except(in->mat, in->variable);
+    if (*others.text)
+        errx(EXIT_FAILED, "writing over %s in another format would lose %s; choose another OUT",
+             in->name, others.text);
 }
 
 sink sink_plan(const request *r, const input *in, ferry_dtype dtype, ferry_shape shape) {
@@ -48,6 +43,8 @@ sink sink_plan(const request *r, const input *in, ferry_dtype dtype, ferry_shape
         errx(EXIT_FAILED, "NumPy has no %s; give --dtype float32", ferry_dtype_name(dtype));
     if (s.format == MAT)
         plan_mat(&s, in->variable ? in->variable : r->variable ? r->variable : "data");
+    else
+        refuse_to_lose_variables(r, in);
     if (r->variable && s.format != MAT && in->format != MAT)
         errx(EXIT_USAGE, "--var needs a .mat file");
     return s;
@@ -70,11 +67,7 @@ void sink_open(sink *s) {
     output_open(s->request->out);
     if (s->format == NPY) s->start[0] = NPY_HEADER_BYTES;
     if (s->format == NPY && is_stream(s->request->out)) write_npy_header(s);
-    if (s->format != MAT) return;
-    if (s->is_large_mat)
-        mat_create_large(output_draft(), s->request->out);
-    else
-        begin_version_5(&s->form, s->variable, s->start);
+    if (s->format == MAT) mat_sink_open(&s->mat, &s->form, s->start);
 }
 
 static void write_runs(const form *f, int64_t base, ferry_view slab, int axis, int64_t start) {
@@ -96,9 +89,7 @@ static void write_planes(const sink *s, ferry_view slab, int axis, int64_t start
 }
 
 void sink_write(sink *s, ferry_view slab, int axis, int64_t start) {
-    if (s->is_large_mat)
-        mat_append(s->variable, slab, axis);
-    else if (s->format == MAT && is_complex(slab.dtype))
+    if (s->format == MAT && s->mat.version == MAT_5 && is_complex(slab.dtype))
         write_planes(s, slab, axis, start);
     else
         write_runs(&s->form, s->start[0], slab, axis, start);
@@ -107,14 +98,12 @@ void sink_write(sink *s, ferry_view slab, int axis, int64_t start) {
 void sink_close(sink *s) {
     const request *r = s->request;
     if (s->format == NPY && !is_stream(r->out)) write_npy_header(s);
-    if (s->is_large_mat)
-        mat_close_large();
-    else if (s->format == MAT)
-        end_version_5_plane(&s->form, s->start[is_complex(s->form.dtype)], false);
+    if (s->format == MAT) mat_sink_close(&s->mat, &s->form, s->start);
     output_commit();
-    if (!r->is_quiet && team_rank() == 0)
-        fprintf(stderr, "%s: %s\n", is_standard(r->out) ? "standard output" : r->out,
-                form_words(&s->form).text);
+    if (r->is_quiet || team_rank() > 0) return;
+    fprintf(stderr, "%s: %s%s%s\n", is_standard(r->out) ? "standard output" : r->out,
+            form_words(&s->form).text, s->mat.kept ? "; kept " : "",
+            s->mat.kept ? mat_names_except(s->mat.kept, s->mat.variable).text : "");
 }
 
 void sink_write_whole(sink *s, ferry_view array) {

@@ -20,6 +20,7 @@ for purpose in "$@"; do
         want cmake command -v cmake
         want libfftw3-dev has_header fftw3.h
         want libmatio-dev has_header matio.h
+        want libhdf5-dev command -v h5cc
         want libpng-dev has_header png.h
         ;;
     test)

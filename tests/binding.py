@@ -51,3 +51,9 @@ def view_of(array: Any) -> View:
     )
     assert view.status == 0
     return view
+
+
+def assert_refused(result: Any, *words: str) -> None:
+    """The command has failed, with one line that holds the words."""
+    assert result.returncode in (1, 2) and result.stderr.count("\n") == 1, result.stderr
+    assert all(word in result.stderr for word in words), result.stderr

@@ -56,3 +56,24 @@ def run(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def command(run):
+    def command(*arguments, **options):
+        result = run("ferry", *arguments, **options)
+        if "which this build lacks" in result.stderr:
+            pytest.skip(result.stderr)
+        return result
+
+    return command
+
+
+@pytest.fixture
+def works(command):
+    def works(*arguments, **options):
+        result = command(*arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return works

@@ -13,33 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from binding import assert_refused
 from strategies import DTYPES, arrays, full_shapes
-
-
-@pytest.fixture
-def command(run):
-    def command(*arguments, **options):
-        result = run("ferry", *arguments, **options)
-        if "which this build lacks" in result.stderr:
-            pytest.skip(result.stderr)
-        return result
-
-    return command
-
-
-@pytest.fixture
-def works(command):
-    def works(*arguments, **options):
-        result = command(*arguments, **options)
-        assert result.returncode == 0, result.stderr
-        return result.stdout
-
-    return works
-
-
-def assert_refused(result, *words):
-    assert result.returncode in (1, 2) and result.stderr.count("\n") == 1, result.stderr
-    assert all(word in result.stderr for word in words), result.stderr
 
 
 @settings(max_examples=100)
@@ -167,7 +142,7 @@ def test_a_shape_that_does_not_fit_the_data_is_refused(command, tmp_path, at):
 def test_choosing_a_variable(command, works, tmp_path):
     scipy.io.savemat(tmp_path / "one.mat", {"note": "text", "a": np.int16([[1, 2]])})
     scipy.io.savemat(tmp_path / "two.mat", {"a": 1, "b": 2.5, "c": np.array([1, "x"], object)})
-    assert_refused(command("convert", "one.mat", "./one.mat"), "would lose")
+    assert_refused(command("convert", "one.mat", "./one.mat", "--format=npy"), "would lose note")
     works("convert", "one.mat", "a.mat")
     works("convert", "a.mat", "a.mat", "--dtype", "single")
     assert works("info", "a.mat") == "a: (1, 2) float32, F order\n"

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 
 from binding import BUILD, HANG_SECONDS, MOCK_SYSTEM
+from test_mat_variables import save_version_7_3
 
 BIN = BUILD / "bin"
 SETTINGS = {
@@ -203,6 +205,16 @@ def test_a_task_farm(tmp_path, script):
     mpirun(3, *in_shell(script), folder=tmp_path)
     for rank, x in enumerate(inputs):
         np.testing.assert_allclose(np.load(tmp_path / f"{rank}.npy"), np.fft.fft2(x), atol=1e-9)
+
+
+@pytest.mark.parametrize("save", [scipy.io.savemat, save_version_7_3])
+def test_ranks_keep_a_mat_files_other_variables(works, tmp_path, save):
+    x = save_noise(tmp_path / "in.npy")
+    save(tmp_path / "out.mat", {"old": np.eye(3)})
+    mpirun(3, BIN / "ferry", "fft", "in.npy", "out.mat", "--frames-axis=0", folder=tmp_path)
+    for name, wanted in (("old", np.eye(3)), ("data", np.fft.fft2(x))):
+        works("convert", "out.mat", "back.npy", "--var", name)
+        np.testing.assert_allclose(np.load(tmp_path / "back.npy"), wanted, atol=1e-9)
 
 
 @pytest.mark.parametrize("axis", [0, 2])

@@ -4,8 +4,13 @@
 
 #include "form.h"
 
+/* Version 7.3 has the same header. */
+void write_mat_header(const char *text, uint16_t version);
+
 bool fits_version_5(const form *f);
 
 /* Gives the offsets of the real and the imaginary parts. */
 void begin_version_5(const form *f, const char *variable, int64_t start[2]);
-void end_version_5_plane(const form *f, int64_t start, bool has_another);
+
+/* Returns the offset of its end. */
+int64_t end_version_5_plane(const form *f, int64_t start, bool has_another);
