@@ -398,7 +398,7 @@ FERRY_API int ferry_gpu_count(void);
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_describe(ferry_place place, char *text, size_t size);
 
 /* The most threads that work on one call, the caller's included. 0 restores the default:
- * FERRY_THREADS, else the CPUs that the process may run on, up to 32. */
+ * FERRY_THREADS, else the CPUs that the process may run on, within its quota and up to 32. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_threads(int count);
 
 /* The most pinned memory that Ferry keeps for staging, 4 MiB or more. 0 restores the default:

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cpu/quota.h"
 #include "view/environment.h"
 #include "view/lock.h"
 #include "view/numbers.h"
@@ -152,8 +153,8 @@ int fy_thread_count(void) {
     cpu_set_t cpus;
     count = sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus)
                                                                  : MOST_DEFAULT_THREADS;
-    count =
-        (int)fy_setting("FERRY_THREADS", 1, FY_MOST_THREADS, fy_min(count, MOST_DEFAULT_THREADS));
+    count = (int)fy_setting("FERRY_THREADS", 1, FY_MOST_THREADS,
+                            fy_min(fy_min(count, fy_cpu_quota()), MOST_DEFAULT_THREADS));
     default_threads = count;
     return count;
 }
