@@ -4,6 +4,10 @@ target_link_libraries(ferry_internal INTERFACE Threads::Threads m ${CMAKE_DL_LIB
 # Without traps to preserve, the compiler can vectorise the conversions.
 target_compile_options(ferry_internal INTERFACE
     "$<$<COMPILE_LANGUAGE:C>:-Wconversion;-fno-trapping-math>")
+if(NOT FERRY_SANITIZE)
+    # A caller's thread may have a stack of only 64 KiB.
+    target_compile_options(ferry_internal INTERFACE "$<$<COMPILE_LANGUAGE:C>:-Wframe-larger-than=12288>")
+endif()
 
 # Everything but the GPU's back end, which the tests replace.
 file(GLOB core_sources CONFIGURE_DEPENDS view/*.c plan/*.c cpu/*.c ops/*.c)
@@ -20,6 +24,7 @@ if(FERRY_FFTW)
         message(FATAL_ERROR "FFTW was not found. Install it (libfftw3-dev on Debian and Ubuntu), "
                             "or build without FFTs on the CPU: -DFERRY_FFTW=OFF")
     endif()
+    include(${PROJECT_SOURCE_DIR}/cmake/static-fftw.cmake)
     target_sources(ferry_core PRIVATE cpu/fft.c)
     target_include_directories(ferry_core SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
     target_link_libraries(ferry_core PUBLIC ${FFTW_DOUBLE} ${FFTW_SINGLE})
@@ -42,7 +47,7 @@ target_link_libraries(ferry PRIVATE ferry_core)
 target_include_directories(ferry INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(ferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-# The pool's threads outlive any dlclose, and the CUDA runtime inside is nobody else's.
+# The pool's threads outlive any dlclose, and the CUDA runtime and FFTW inside are nobody else's.
 target_link_options(ferry PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--as-needed)
 
 if(ferry_has_cuda)
