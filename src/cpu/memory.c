@@ -10,6 +10,7 @@
 #endif
 
 enum { HUGE_PAGE_BYTES = 2 * FY_MIB, LARGE_BYTES = 4 * FY_MIB, ALIGNMENT = 256 };
+enum { PAGE_BYTES = 4 * FY_KIB };
 
 ferry_status fy_allocate_host(int64_t bytes, char **memory) {
     bool is_large = bytes >= LARGE_BYTES;
@@ -25,17 +26,25 @@ static void populate(void *start, int64_t page) {
     madvise((char *)start + page * HUGE_PAGE_BYTES, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE);
 }
 
+/* Whether no whole page lies in a gap between the destination's elements. */
+static bool writes_every_page(const fy_move *move) {
+    const fy_axis_list order = fy_side_order(move, FY_DST);
+    int64_t span = fy_side_size(move, FY_DST);
+    for (int i = 0; i < order.count; i++) {
+        const fy_axis *axis = &move->axis[order.axis[i]];
+        if (axis->n > 1 && fy_abs(axis->stride[FY_DST]) - span >= PAGE_BYTES) return false;
+        span += (axis->n - 1) * fy_abs(axis->stride[FY_DST]);
+    }
+    return true;
+}
+
 void fy_prepare_pages(const fy_move *move) {
-    int64_t bytes = fy_side_bytes(move, FY_DST);
-    if (bytes < 2 * (int64_t)LARGE_BYTES) return;
+    if (fy_side_bytes(move, FY_DST) < 2 * (int64_t)LARGE_BYTES || !writes_every_page(move)) return;
     fy_range range = fy_side_range(move, FY_DST);
-    /* Pages that a sparse view skips must not be made resident. */
-    if ((int64_t)(range.end - range.begin) > bytes + bytes / 4) return;
     char *start = (char *)fy_round_up((int64_t)range.begin, HUGE_PAGE_BYTES);
     int64_t pages = (int64_t)(range.end - (uintptr_t)start) / HUGE_PAGE_BYTES;
     unsigned char is_resident = 1;
     mincore(start + pages / 2 * HUGE_PAGE_BYTES, 1, &is_resident);
     if (is_resident & 1) return;
-    madvise(start, (size_t)(pages * HUGE_PAGE_BYTES), MADV_HUGEPAGE);
     fy_run_in_parallel(populate, start, pages);
 }

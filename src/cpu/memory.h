@@ -6,6 +6,7 @@
 /* Aligned for any vector, and released with free(). */
 ferry_status fy_allocate_host(int64_t bytes, char **memory);
 
-/* Maps a large destination that has never been touched, in huge pages and on all threads. Faults
- * taken one small page at a time would cost several times as much as the copy. */
+/* Maps a large destination that has never been touched, on all threads: faults taken one page at a
+ * time would cost several times as much as the copy. It asks for no huge pages, since that would
+ * split the caller's mapping, which mremap then refuses. */
 void fy_prepare_pages(const fy_move *move);
