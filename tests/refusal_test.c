@@ -21,6 +21,11 @@ static void bad_descriptions(void **state) {
     assert_refused(
         ferry_alloc(FERRY_F32, FERRY_SHAPE(1LL << 40, 1LL << 40), ROWS, FERRY_HOST).status, BAD,
         "too large");
+    for (ferry_layout order = ROWS; order <= FERRY_COL_MAJOR; order *= 2)
+        assert_refused(ferry_alloc(FERRY_U8, FERRY_SHAPE(order != ROWS, 1LL << 56, order == ROWS),
+                                   order | FERRY_PITCHED, FERRY_HOST)
+                           .status,
+                       FERRY_NO_MEMORY, "2^56");
     assert_refused(ferry_wrap(NULL, FERRY_F32, shape, ROWS, FERRY_HOST).status, BAD,
                    "null pointer");
     assert_refused(ferry_wrap(data, FERRY_F32, shape, ROWS | FERRY_PITCHED, FERRY_HOST).status, BAD,

@@ -9,17 +9,27 @@ static void release(const fy_allocation *array) {
     if (!fy_is_lost(array)) fy_allocator_of(array->place)->release(array->place, array->memory);
 }
 
+/* An empty array has strides too, so its lengths of 0 count as 1. */
+static ferry_status check_padded_size(const ferry_view *view, const fy_order *order,
+                                      int64_t row_unit) {
+    if (view->shape.rank < 2) return FERRY_OK;
+    int64_t rows = 1, row_bytes = fy_max(view->shape.dim[order->axis[0]], 1) * fy_size(view->dtype);
+    for (int i = 1; i < view->shape.rank; i++) rows *= fy_max(view->shape.dim[order->axis[i]], 1);
+    if (rows <= FY_MAX_BYTES / fy_round_up(row_bytes, row_unit)) return FERRY_OK;
+    return FY_FAIL(FERRY_NO_MEMORY,
+                   "cannot allocate shape %s: with pitched rows it spans over 2^56 bytes",
+                   fy_shape_text(&view->shape).text);
+}
+
 static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     FY_TRY(fy_check_shape(&view->shape, view->dtype, "shape"));
     FY_TRY(fy_check_layout(layout, true));
     FY_TRY(fy_check_place(view->place, "place"));
     FY_TRY(fy_resolve_place(&view->place));
-    bool is_pitched = layout & FERRY_PITCHED;
-    if (is_pitched && fy_count(&view->shape) > FY_MAX_BYTES / PITCH_BYTES)
-        return FY_FAIL(FERRY_NO_MEMORY, "cannot allocate shape %s",
-                       fy_shape_text(&view->shape).text);
     fy_order order = fy_layout_order(layout, view->shape.rank);
-    int64_t bytes = fy_lay_out(view, &order, is_pitched ? PITCH_BYTES : 1);
+    const int64_t row_unit = layout & FERRY_PITCHED ? PITCH_BYTES : 1;
+    FY_TRY(check_padded_size(view, &order, row_unit));
+    int64_t bytes = fy_lay_out(view, &order, row_unit);
     if (bytes == 0) return FERRY_OK;
 
     char *memory = NULL;
