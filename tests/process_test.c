@@ -2,6 +2,8 @@
 #include <dirent.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -133,6 +135,79 @@ static void transfers_need_no_full_size_temporary(void **state) {
     assert_in_range(device_peak_bytes(FERRY_PINNED), 1, pinned + two_rings);
 }
 
-TEST_LIST(process_tests, EVERYWHERE(threads_share_one_staging_block),
-          ON_HOST(workers_are_bounded_and_sleep), ON_HOST(the_environment_decides_auto),
-          EVERYWHERE(host_work_goes_on_after_fork), ON_GPU(transfers_need_no_full_size_temporary));
+/* The length is a prime's multiple, for which FFTW keeps buffers on the stack. */
+static void *copy_and_transform(void *place) {
+    const ferry_place there = *(ferry_place *)place;
+    ferry_view spectrum =
+        ferry_alloc(FERRY_C128, FERRY_SHAPE(3, 8 * 499), FERRY_ROW_MAJOR, FERRY_HOST);
+    const bool is_right =
+        round_trip(there, 1, 0) && round_trip(there, 900, 0) && !ferry_fill(spectrum, 1, NULL) &&
+        !ferry_fft(spectrum, spectrum, &(ferry_fft_options){.place = there}, NULL) &&
+        (int)(((ferry_c128 *)spectrum.data)->re + 0.5) == 3 * 8 * 499;
+    ferry_free(&spectrum);
+    return is_right ? place : NULL;
+}
+
+static void a_stack_of_64_kib_will_do(void **state) {
+    ferry_place place = site(state);
+    if (device_is_simulated()) skip(); /* a sanitizer's frames are several times as large */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 64 << 10);
+    pthread_t thread;
+    void *result = NULL;
+    assert_int_equal(pthread_create(&thread, &attributes, copy_and_transform, &place), 0);
+    pthread_join(thread, &result);
+    assert_non_null(result);
+}
+
+enum { MAPPED_BYTES = 24 << 20 };
+
+static ferry_view sevens(ferry_place place, ferry_shape shape) {
+    const ferry_view made = ferry_alloc(FERRY_U8, shape, FERRY_ROW_MAJOR, place);
+    assert_ok(ferry_fill(made, 7, NULL));
+    return made;
+}
+
+static void a_mapping_can_still_grow_after_a_copy(void **state) {
+    const ferry_place place = site(state);
+    if (device_is_simulated()) skip(); /* a sanitizer does not follow mremap */
+    ferry_view src = sevens(place, FERRY_SHAPE(MAPPED_BYTES - 999));
+    char *map =
+        mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ok(ferry_copy(ferry_wrap(map + 99, FERRY_U8, src.shape, FERRY_ROW_MAJOR, FERRY_HOST),
+                         src, NULL));
+    map = mremap(map, MAPPED_BYTES, 2 * MAPPED_BYTES, MREMAP_MAYMOVE);
+    assert_true(map != MAP_FAILED && map[MAPPED_BYTES / 2] == 7);
+    munmap(map, 2 * MAPPED_BYTES);
+    ferry_free(&src);
+}
+
+/* A file in memory has no read-ahead, so it holds only the pages that were touched. */
+static void the_gaps_of_a_sparse_file_stay_holes(void **state) {
+    enum { PITCH = 1 << 20, ROW = PITCH - PITCH / 8, ROWS = MAPPED_BYTES / PITCH };
+    const ferry_place place = site(state);
+    if (device_is_simulated()) skip(); /* whose ring would take minutes */
+    ferry_view src = sevens(place, FERRY_SHAPE(ROWS, ROW));
+    const int file = memfd_create("sparse", 0);
+    assert_int_equal(ftruncate(file, MAPPED_BYTES), 0);
+    char *map = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    madvise(map, MAPPED_BYTES, MADV_NOHUGEPAGE);
+    assert_ok(
+        ferry_copy(ferry_wrap_strided(map, FERRY_U8, src.shape, (int64_t[]){PITCH, 1}, FERRY_HOST),
+                   src, NULL));
+    struct stat status;
+    fstat(file, &status);
+    assert_int_equal(map[PITCH], 7);
+    assert_in_range(status.st_blocks * 512, 0, ROWS * ROW);
+    munmap(map, MAPPED_BYTES);
+    close(file);
+    ferry_free(&src);
+}
+
+TEST_LIST(process_tests, EVERYWHERE(a_stack_of_64_kib_will_do),
+          EVERYWHERE(a_mapping_can_still_grow_after_a_copy),
+          EVERYWHERE(the_gaps_of_a_sparse_file_stay_holes),
+          EVERYWHERE(threads_share_one_staging_block), ON_HOST(workers_are_bounded_and_sleep),
+          ON_HOST(the_environment_decides_auto), EVERYWHERE(host_work_goes_on_after_fork),
+          ON_GPU(transfers_need_no_full_size_temporary));

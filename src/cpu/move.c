@@ -3,6 +3,7 @@
 #include "cpu/kernels.h"
 #include "cpu/memory.h"
 #include "cpu/simd.h"
+#include "cpu/stack.h"
 #include "plan/tile_shape.h"
 
 /* A conversion may need two buffers. A transpose needs one, and has the room of both. */
@@ -10,6 +11,7 @@ enum {
     BOX_BYTES = 32 * FY_KIB,
     BUFFER_BYTES = (BOX_BYTES * 4 / 3 / FY_LINE_BYTES + 1) * FY_LINE_BYTES
 };
+_Static_assert(2 * BUFFER_BYTES <= FY_THREAD_BUFFER_BYTES, "both buffers fit");
 enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
 enum { LEAST_STREAMED_MOVE_BYTES = 8 * FY_MIB, LONG_RUN_BYTES = 256 };
 
@@ -53,8 +55,7 @@ static fy_move stage(const fy_move *box, char *buffer, ferry_dtype type, fy_look
     return leg[FY_DST];
 }
 
-static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead) {
-    _Alignas(FY_LINE_BYTES) char gathered[2 * BUFFER_BYTES];
+static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead, char *gathered) {
     char *converted = gathered + BUFFER_BYTES;
     fy_lookahead none = {.run_bytes = 0};
     fy_simplify(&box, FY_DST);
@@ -91,6 +92,7 @@ static void move_piece(void *context, int64_t piece) {
     int64_t first = piece * job->boxes_per_piece;
     int64_t end = fy_min(first + job->boxes_per_piece, job->grid.boxes);
     fy_move next = fy_box(&job->grid, first);
+    char *buffer = fy_take_thread_buffer();
     for (int64_t i = first; i < end; i++) {
         fy_move box = next;
         fy_lookahead ahead = {.run_bytes = 0};
@@ -99,9 +101,10 @@ static void move_piece(void *context, int64_t piece) {
             ahead = fy_source_runs(&next);
             fy_divide_into_parts(&ahead);
         }
-        move_box(box, job->writing, &ahead);
+        move_box(box, job->writing, &ahead, buffer);
         if (job->demotes_source) demote_source(&box);
     }
+    fy_return_thread_buffer(buffer);
     if (job->writing == FY_WRITE_STREAMED) fy_end_streaming();
 }
 

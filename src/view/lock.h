@@ -12,6 +12,7 @@ typedef enum {
     FY_LOCK_POOL,
     FY_LOCK_ALLOCATIONS,
     FY_LOCK_MESSAGES,
+    FY_LOCK_SPARE_BUFFER,
     FY_LOCK_COUNT
 } fy_lock_id;
 
