@@ -25,9 +25,12 @@ typedef struct {
     ferry_status (*move)(fy_queue queue, const fy_move *move);
     ferry_status (*fill)(fy_queue queue, const fy_move *move, const fy_element *value);
 
-    /* Asked before an FFT writes anything. */
+    /* Both are asked before an FFT writes anything. The second gives the work area that the pass
+     * needs. */
     ferry_status (*can_transform)(void);
-    ferry_status (*transform)(fy_queue queue, const fy_fft_pass *pass, char *out, char *in);
+    ferry_status (*prepare_transform)(fy_queue queue, const fy_fft_pass *pass, int64_t *work_bytes);
+    ferry_status (*transform)(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
+                              fy_work_area work);
     ferry_status (*scale)(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
                           double factor);
 

@@ -49,8 +49,15 @@ static ferry_status fill(fy_queue queue, const fy_move *move, const fy_element *
     return FERRY_OK;
 }
 
-static ferry_status transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in) {
-    return fy_cpu_transform(pass, out, in);
+static ferry_status prepare_transform(fy_queue queue, const fy_fft_pass *pass,
+                                      int64_t *work_bytes) {
+    *work_bytes = fy_cpu_work_bytes(pass);
+    return FERRY_OK;
+}
+
+static ferry_status transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
+                              fy_work_area work) {
+    return fy_cpu_transform(pass, out, in, work);
 }
 
 enum { SCALED_PER_PIECE = 1 << 15 };
@@ -90,6 +97,7 @@ const fy_backend fy_cpu = {.allocate = allocate,
                            .move = run_move,
                            .fill = fill,
                            .can_transform = fy_cpu_can_transform,
+                           .prepare_transform = prepare_transform,
                            .transform = transform,
                            .scale = scale,
                            .sample = sample,

@@ -3,11 +3,10 @@
 #include "cpu/fft.h"
 
 #include <fftw3.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "cpu/memory.h"
 #include "cpu/move.h"
+#include "cpu/stack.h"
 #include "plan/fft_cache.h"
 #include "view/lock.h"
 
@@ -63,7 +62,7 @@ static void execute(const fy_fft_pass *block, void *plan, void *out, void *in) {
 typedef struct {
     fy_fft_pass pass, block;
     char *data[2], *buffers;
-    int64_t columns, rows, blocks, buffer_bytes;
+    int64_t columns, rows, blocks, buffer_bytes, lanes;
     void *plan;
     _Atomic int64_t next;
 } sweep;
@@ -103,50 +102,75 @@ static void run_blocks(void *context, int64_t lane) {
 
 static int64_t even_part(int64_t n, int64_t most) { return fy_ceil_div(n, fy_ceil_div(n, most)); }
 
-static ferry_status sweep_axis(const fy_fft_pass *pass, char *out, char *in) {
+static void cut_sweep(sweep *s, const fy_fft_pass *pass) {
     int64_t size = fy_size(pass->complex_type);
     int64_t line_bytes = fy_max(line_length(pass, FY_SRC) * fy_size(side_type(pass, FY_SRC)),
                                 line_length(pass, FY_DST) * fy_size(side_type(pass, FY_DST)));
     int64_t lines = fy_max(BLOCK_BYTES / line_bytes, 1);
-    sweep s = {.pass = *pass, .block = *pass, .data = {out, in}};
+    *s = (sweep){.pass = *pass, .block = *pass};
     int64_t least_columns = line_bytes <= FY_MIB ? LEAST_GATHERED_BYTES / size : 1;
-    s.columns = even_part(pass->inner, fy_max(lines, least_columns));
-    s.rows = even_part(pass->outer, fy_max(lines / s.columns, 1));
-    s.blocks = fy_ceil_div(pass->inner, s.columns) * fy_ceil_div(pass->outer, s.rows);
-    s.block.inner = 1;
-    s.block.outer = s.columns * s.rows;
-    s.buffer_bytes = fy_round_up(s.block.outer * line_bytes, 64);
-    int64_t lanes = fy_min(s.blocks, fy_thread_count());
-    FY_TRY(fy_allocate_host(2 * lanes * s.buffer_bytes, &s.buffers));
+    s->columns = even_part(pass->inner, fy_max(lines, least_columns));
+    s->rows = even_part(pass->outer, fy_max(lines / s->columns, 1));
+    s->blocks = fy_ceil_div(pass->inner, s->columns) * fy_ceil_div(pass->outer, s->rows);
+    s->block.inner = 1;
+    s->block.outer = s->columns * s->rows;
+    s->buffer_bytes = fy_round_up(s->block.outer * line_bytes, 64);
+    s->lanes = fy_min(s->blocks, fy_thread_count());
+}
 
+/* Leaves the plan null if FFTW has none. */
+static void *run_sweep(void *argument) {
+    sweep *s = argument;
     /* FFTW's planner is not thread-safe. */
-    s.plan = fy_take_plan(&cache, &s.block);
+    s->plan = fy_take_plan(&cache, &s->block);
     fy_lock(FY_LOCK_FFT_PLANS);
-    if (!s.plan) s.plan = make_plan(&s.block, s.buffers + s.buffer_bytes, s.buffers);
+    if (!s->plan) s->plan = make_plan(&s->block, s->buffers + s->buffer_bytes, s->buffers);
     fy_unlock(FY_LOCK_FFT_PLANS);
-    if (s.plan) fy_run_in_parallel(run_blocks, &s, lanes);
-    free(s.buffers);
-    if (!s.plan)
-        return FY_FAIL(FERRY_UNSUPPORTED, "FFTW has no plan for length %" PRId64, pass->n[0]);
+    if (!s->plan) return NULL;
+    fy_run_in_parallel(run_blocks, s, s->lanes);
 
-    fy_cached_plan evicted = fy_keep_plan(&cache, &s.block, s.plan);
+    fy_cached_plan evicted = fy_keep_plan(&cache, &s->block, s->plan);
     fy_lock(FY_LOCK_FFT_PLANS);
     if (evicted.plan) CALL_FFTW(&evicted.key, destroy_plan, evicted.plan);
     fy_unlock(FY_LOCK_FFT_PLANS);
-    return FERRY_OK;
+    return NULL;
 }
 
-ferry_status fy_cpu_transform(const fy_fft_pass *pass, char *out, char *in) {
+/* A pass is one sweep for each of its axes, from the fastest. */
+static void cut_sweeps(sweep *sweeps, const fy_fft_pass *pass) {
     fy_fft_pass axis = {
         .inner = pass->inner, .kind = pass->kind, .complex_type = pass->complex_type, .rank = 1};
     for (int a = pass->rank - 1; a >= 0; a--) {
         axis.n[0] = pass->n[a];
         axis.outer = pass->outer;
         for (int slower = 0; slower < a; slower++) axis.outer *= pass->n[slower];
-        FY_TRY(sweep_axis(&axis, out, in));
+        cut_sweep(sweeps++, &axis);
         axis.inner *= line_length(&axis, FY_DST);
         if (axis.kind == FERRY_FFT_REAL_FORWARD) axis.kind = FERRY_FFT_FORWARD;
-        in = out;
+    }
+}
+
+int64_t fy_cpu_work_bytes(const fy_fft_pass *pass) {
+    sweep sweeps[FY_PASS_AXES];
+    cut_sweeps(sweeps, pass);
+    int64_t bytes = 0;
+    for (const sweep *s = sweeps; s < sweeps + pass->rank; s++)
+        bytes = fy_max(bytes, 2 * s->lanes * s->buffer_bytes);
+    return bytes;
+}
+
+ferry_status fy_cpu_transform(const fy_fft_pass *pass, char *out, char *in, fy_work_area work) {
+    sweep sweeps[FY_PASS_AXES];
+    cut_sweeps(sweeps, pass);
+    for (sweep *s = sweeps; s < sweeps + pass->rank; s++, in = out) {
+        s->data[FY_DST] = out;
+        s->data[FY_SRC] = in;
+        s->buffers = work.data;
+        /* The number of threads may have grown since the work area was sized. */
+        s->lanes = fy_min(s->lanes, work.bytes / (2 * s->buffer_bytes));
+        FY_TRY(fy_call_with_stack(run_sweep, s));
+        if (!s->plan)
+            return FY_FAIL(FERRY_UNSUPPORTED, "FFTW has no plan for length %" PRId64, s->pass.n[0]);
     }
     return FERRY_OK;
 }

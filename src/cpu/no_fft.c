@@ -3,7 +3,9 @@
 
 const char *fy_cpu_fft_name(void) { return "no FFT library"; }
 
-ferry_status fy_cpu_transform(const fy_fft_pass *pass, char *out, char *in) {
+int64_t fy_cpu_work_bytes(const fy_fft_pass *pass) { return 0; }
+
+ferry_status fy_cpu_transform(const fy_fft_pass *pass, char *out, char *in, fy_work_area work) {
     return fy_cpu_can_transform();
 }
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "cuda/device.h"
-#include "cuda/memory.h"
 #include "plan/fft_cache.h"
 #include "view/lock.h"
 
@@ -45,9 +44,22 @@ ferry_status fy_cuda_can_transform(void) {
     return status;
 }
 
-static ferry_status check(cufftResult result, const char *action) {
+/* cuFFT loads kernels and tables as it plans and runs, and calls a lack of memory for those an
+ * internal error. They take tens of MiB, and with a large prime length as much as the array. */
+static bool may_lack_memory(cufftResult result, const fy_fft_pass *pass) {
+    enum { KERNEL_BYTES = 256 * FY_MIB, TABLE_BYTES_PER_POINT = 64 };
+    if (result != CUFFT_INTERNAL_ERROR && result != CUFFT_EXEC_FAILED &&
+        result != CUFFT_SETUP_FAILED)
+        return result == CUFFT_ALLOC_FAILED;
+    const int64_t longest = fy_max(pass->n[0], fy_max(pass->n[1], pass->n[2]));
+    size_t free_bytes = 0, total = 0;
+    return cudaMemGetInfo(&free_bytes, &total) == cudaSuccess &&
+           (int64_t)free_bytes < KERNEL_BYTES + longest * TABLE_BYTES_PER_POINT;
+}
+
+static ferry_status check(cufftResult result, const fy_fft_pass *pass, const char *action) {
     if (result == CUFFT_SUCCESS) return FERRY_OK;
-    if (result == CUFFT_ALLOC_FAILED)
+    if (may_lack_memory(result, pass))
         return FY_FAIL(FERRY_NO_MEMORY, "cuFFT has too little GPU memory to %s", action);
     if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED)
         return FY_FAIL(FERRY_UNSUPPORTED, "cuFFT cannot %s of this size", action);
@@ -106,7 +118,7 @@ static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cache
     if (!*plan) *plan = malloc(sizeof **plan);
     if (!*plan) return FY_FAIL(FERRY_NO_MEMORY, "no memory for an FFT plan");
     **plan = (cached_plan){.resets = resets};
-    ferry_status status = check(make_plan(*plan, key), "plan a transform");
+    ferry_status status = check(make_plan(*plan, key), key, "plan a transform");
     if (status == FERRY_OK) return FERRY_OK;
     free(*plan);
     if (status != FERRY_DEVICE_FAILED || !is_capturing(stream)) return status;
@@ -122,7 +134,7 @@ static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
 }
 
 static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_pass *pass, char *out,
-                            char *in) {
+                            char *in, char *work) {
     plan->is_in_graph |= is_capturing(queue.stream);
 
     long long embed[FY_PASS_AXES];
@@ -133,27 +145,50 @@ static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_pass
     int64_t out_step = transform_elements(pass, takes_real, embed) * row_bytes / (1 + gives_real);
     int direction = pass->kind == FERRY_FFT_FORWARD || takes_real ? CUFFT_FORWARD : CUFFT_INVERSE;
 
-    char *work = NULL;
-    if (plan->work_bytes) FY_TRY(fy_cuda_borrow(queue, (int64_t)plan->work_bytes, &work));
     cufftResult result = cufft.SetStream(plan->handle, queue.stream);
-    if (!result && work) result = cufft.SetWorkArea(plan->handle, work);
+    if (!result && plan->work_bytes) result = cufft.SetWorkArea(plan->handle, work);
     for (int64_t i = 0; !result && i < (pass->inner > 1 ? pass->outer : 1); i++)
         result = cufft.XtExec(plan->handle, in + i * in_step, out + i * out_step, direction);
-    fy_cuda_give_back(queue, work);
-    return check(result, "run a transform");
+    return check(result, pass, "run a transform");
 }
 
-ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in) {
-    FY_VISIT(queue.place);
+/* One plan serves both directions, and each call of a strided pass. */
+static fy_fft_pass key_of(fy_queue queue, const fy_fft_pass *pass) {
     fy_fft_pass key = *pass;
     key.place = queue.place;
     if (key.inner > 1) key.outer = 1;
     if (key.kind == FERRY_FFT_INVERSE) key.kind = FERRY_FFT_FORWARD;
-    cached_plan *plan = NULL;
-    FY_TRY(take_plan(&key, queue.stream, &plan));
-    ferry_status status = execute(queue, plan, pass, out, in);
-    fy_cached_plan evicted = fy_keep_plan(&cache, &key, plan);
+    return key;
+}
+
+static void keep_plan(const fy_fft_pass *key, cached_plan *plan) {
+    fy_cached_plan evicted = fy_keep_plan(&cache, key, plan);
     if (evicted.plan) destroy_plan(evicted.key.place, evicted.plan);
     free(evicted.plan);
+}
+
+ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_fft_pass *pass,
+                                       int64_t *work_bytes) {
+    FY_VISIT(queue.place);
+    const fy_fft_pass key = key_of(queue, pass);
+    cached_plan *plan = NULL;
+    FY_TRY(take_plan(&key, queue.stream, &plan));
+    *work_bytes = (int64_t)plan->work_bytes;
+    keep_plan(&key, plan);
+    return FERRY_OK;
+}
+
+ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
+                               fy_work_area work) {
+    FY_VISIT(queue.place);
+    const fy_fft_pass key = key_of(queue, pass);
+    cached_plan *plan = NULL;
+    FY_TRY(take_plan(&key, queue.stream, &plan));
+    /* Another thread may have taken the prepared plan, and a new one need not be the same. */
+    ferry_status status =
+        (int64_t)plan->work_bytes <= work.bytes
+            ? execute(queue, plan, pass, out, in, work.data)
+            : FY_FAIL(FERRY_NO_MEMORY, "cuFFT's new plan needs a larger work area");
+    keep_plan(&key, plan);
     return status;
 }

@@ -1,4 +1,6 @@
-/* ferry_fft: moves the source into a dense array, runs the passes, and moves the result out. */
+/* ferry_fft: moves the source into a dense array, runs the passes, and moves the result out.
+ * All this is first rehearsed, with only the planning and the borrowing, so that a transform which
+ * is refused has written nothing. */
 #include "ops/verbs.h"
 
 enum { MOST_BORROWED = 2 };
@@ -8,8 +10,10 @@ typedef struct {
     fy_fft_plan plan;
     fy_queue queue;
     const fy_backend *backend;
+    bool is_rehearsal;
     int borrowed;
     char *scratch[MOST_BORROWED];
+    fy_work_area work;
 } job;
 
 static const fy_element zero;
@@ -28,21 +32,31 @@ static ferry_view work_array(const job *j, ferry_dtype dtype, ferry_shape shape,
 }
 
 static ferry_status borrow(job *j, ferry_dtype dtype, ferry_shape shape, ferry_view *array) {
-    FY_TRY(
-        j->backend->borrow(j->queue, fy_count(&shape) * fy_size(dtype), &j->scratch[j->borrowed]));
+    char *memory = j->scratch[j->borrowed];
+    if (j->is_rehearsal)
+        FY_TRY(j->backend->borrow(j->queue, fy_count(&shape) * fy_size(dtype), &memory));
+    j->scratch[j->borrowed] = memory;
     *array = work_array(j, dtype, shape, j->scratch[j->borrowed++]);
     return FERRY_OK;
 }
 
 static ferry_status load(const job *j, const ferry_view *array, const ferry_view *src) {
+    if (j->is_rehearsal) return FERRY_OK;
     return fy_pad(j->queue, array, src, &(fy_border){.inside = src->shape});
 }
 
-static ferry_status run_groups(const job *j, int first, int end, const ferry_shape *spectrum,
-                               char *out, char *in) {
+static ferry_status clear(const job *j, const ferry_view *array) {
+    return j->is_rehearsal ? FERRY_OK : fy_fill(j->queue, array, &zero);
+}
+
+static ferry_status run_groups(job *j, int first, int end, const ferry_shape *spectrum, char *out,
+                               char *in) {
     for (int g = first; g < end; g++, in = out) {
         fy_fft_pass pass = fy_group_pass(&j->problem, &j->plan, g, spectrum);
-        FY_TRY(j->backend->transform(j->queue, &pass, out, in));
+        int64_t work_bytes = 0;
+        FY_TRY(j->is_rehearsal ? j->backend->prepare_transform(j->queue, &pass, &work_bytes)
+                               : j->backend->transform(j->queue, &pass, out, in, j->work));
+        j->work.bytes = fy_max(j->work.bytes, work_bytes);
     }
     return FERRY_OK;
 }
@@ -104,7 +118,7 @@ static ferry_status transform_in_slabs(job *j, const ferry_view *spectrum, const
         FY_TRY(load_and_transform(j, &out, &in, j->plan.early, &real));
     }
     ferry_view padding = planes_of(*spectrum, axis, planes, spectrum->shape.dim[axis] - planes);
-    FY_TRY(fy_fill(j->queue, &padding, &zero));
+    FY_TRY(clear(j, &padding));
     return run_groups(j, j->plan.early, j->plan.groups, &spectrum->shape, spectrum->data,
                       spectrum->data);
 }
@@ -127,7 +141,7 @@ static ferry_status make_ends_real(const job *j, ferry_view spectrum) {
     fy_narrow(&spectrum, j->problem.halved, 0, n % 2 ? 1 : 2, n / 2);
     spectrum.dtype = fy_part_type(spectrum.dtype);
     spectrum.data = (char *)spectrum.data + fy_size(spectrum.dtype);
-    return fy_fill(j->queue, &spectrum, &zero);
+    return clear(j, &spectrum);
 }
 
 static ferry_status transform_to_real(job *j, const ferry_view *dst, const ferry_view *src,
@@ -144,10 +158,11 @@ static ferry_status transform_to_real(job *j, const ferry_view *dst, const ferry
 }
 
 static ferry_status transform(job *j, const ferry_view *dst, const ferry_view *src) {
-    if (fy_count(&src->shape) == 0) return fy_fill(j->queue, dst, &zero);
+    if (fy_count(&src->shape) == 0) return clear(j, dst);
     bool gives_real = j->problem.kind == FERRY_FFT_REAL_INVERSE;
     ferry_view result;
     FY_TRY((gives_real ? transform_to_real : transform_to_complex)(j, dst, src, &result));
+    if (j->is_rehearsal) return FERRY_OK;
     if (j->problem.factor != 1)
         FY_TRY(j->backend->scale(j->queue, result.data, fy_part_type(j->problem.complex_type),
                                  fy_count(&result.shape) * (gives_real ? 1 : 2),
@@ -155,12 +170,24 @@ static ferry_status transform(job *j, const ferry_view *dst, const ferry_view *s
     return fy_copy(j->queue, dst, &result);
 }
 
+static ferry_status rehearse_and_transform(job *j, const ferry_view *dst, const ferry_view *src) {
+    j->is_rehearsal = true;
+    FY_TRY(transform(j, dst, src));
+    char *work = NULL;
+    if (j->work.bytes) FY_TRY(j->backend->borrow(j->queue, j->work.bytes, &work));
+    j->work.data = work;
+    j->is_rehearsal = false;
+    j->borrowed = 0;
+    return transform(j, dst, src);
+}
+
 static ferry_status run(job *j, fy_queue queue, const ferry_view *dst, const ferry_view *src) {
     /* Asked first, since a refused call must have queued nothing. */
     if (dst->place == FERRY_HOST) FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
     FY_TRY(fy_hop(queue, j->queue.place, &j->queue));
-    ferry_status status = transform(j, dst, src);
-    while (j->borrowed > 0) j->backend->give_back(j->queue, j->scratch[--j->borrowed]);
+    ferry_status status = rehearse_and_transform(j, dst, src);
+    j->backend->give_back(j->queue, j->work.data);
+    for (int i = MOST_BORROWED - 1; i >= 0; i--) j->backend->give_back(j->queue, j->scratch[i]);
     return fy_hop_back(queue, j->queue, status);
 }
 

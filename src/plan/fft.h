@@ -16,6 +16,12 @@ typedef struct {
     ferry_place place;
 } fy_fft_pass;
 
+/* Scratch memory for a pass. */
+typedef struct {
+    char *data;
+    int64_t bytes;
+} fy_work_area;
+
 typedef struct {
     ferry_fft_kind kind;
     ferry_dtype complex_type;

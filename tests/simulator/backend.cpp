@@ -50,7 +50,13 @@ ferry_status transfer(fy_queue queue, const fy_dma *given) {
     return FERRY_OK;
 }
 
-ferry_status transform(fy_queue queue, const fy_fft_pass *given, char *out, char *in) {
+ferry_status prepare_transform(fy_queue, const fy_fft_pass *pass, int64_t *work_bytes) {
+    *work_bytes = fy_cpu_work_bytes(pass);
+    return sim::begin_operation();
+}
+
+ferry_status transform(fy_queue queue, const fy_fft_pass *given, char *out, char *in,
+                       fy_work_area work) {
     FY_TRY(sim::begin_operation());
     fy_fft_pass pass = *given;
     int64_t size = fy_size(pass.complex_type), elements = pass.inner;
@@ -61,8 +67,9 @@ ferry_status transform(fy_queue queue, const fy_fft_pass *given, char *out, char
                 "each FFT call starts on the boundary of a complex value");
     out = sim::reach(out, queue.place);
     in = sim::reach(in, queue.place);
+    work.data = sim::reach(work.data, queue.place);
     sim::stream_of(queue).push([=] {
-        sim::insist(fy_cpu_transform(&pass, out, in) == FERRY_OK, "FFTW must not fail");
+        sim::insist(fy_cpu_transform(&pass, out, in, work) == FERRY_OK, "FFTW must not fail");
         // cuFFT may destroy these inputs.
         if (pass.kind == FERRY_FFT_REAL_INVERSE || (is_real && pass.inner > 1))
             memset(in, 0x7f, size / 2);
@@ -140,6 +147,7 @@ constexpr fy_backend make_local() {
     };
     local.fill = sim::launch;
     local.can_transform = fy_cpu_can_transform;
+    local.prepare_transform = prepare_transform;
     local.transform = transform;
     local.scale = scale;
     local.sample = sample;
