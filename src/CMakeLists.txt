@@ -51,10 +51,17 @@ set_target_properties(ferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(ferry PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--as-needed)
 
 if(ferry_has_cuda)
-    target_sources(ferry PRIVATE cuda/array.c cuda/backend.c cuda/device.c cuda/fft.c cuda/memory.c
-                                 cuda/rows.cu cuda/sample.cu cuda/scale.cu cuda/tiles.cu)
+    # The tests link this to a mock of CUDA's runtime too.
+    add_library(ferry_cuda_calls OBJECT cuda/array.c cuda/backend.c cuda/device.c cuda/fft.c
+                                        cuda/memory.c cuda/pointers.c)
+    target_link_libraries(ferry_cuda_calls PUBLIC ferry_internal)
+    target_include_directories(ferry_cuda_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+    include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)
+    target_compile_definitions(ferry_cuda_calls PUBLIC ${architecture_definitions}
+                               PRIVATE FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+    target_sources(ferry PRIVATE cuda/rows.cu cuda/sample.cu cuda/scale.cu cuda/tiles.cu
+                                 $<TARGET_OBJECTS:ferry_cuda_calls>)
     target_link_libraries(ferry PRIVATE CUDA::cudart_static)
-    target_compile_definitions(ferry PRIVATE FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
     target_sources(ferry PRIVATE cuda/absent.c)
 endif()

@@ -42,10 +42,11 @@ typedef struct {
 
 typedef struct {
     ferry_place place;
-    bool is_managed; /* valid on the host and on every GPU */
+    bool is_managed;     /* valid on the host and on every GPU */
+    uint64_t allocation; /* the same throughout one allocation or registered range */
 } fy_location;
 
-/* A GPU is a back end with a bus and streams. Its `allocate` also serves FERRY_PINNED. */
+/* A GPU is a back end with a bus and streams. */
 typedef struct {
     fy_backend local;
 
@@ -55,12 +56,26 @@ typedef struct {
     ferry_place (*current)(void);
     ferry_status (*describe)(ferry_place place, char *text, size_t size);
 
-    /* How often a program has reset the GPU, or for FERRY_PINNED any GPU. What was made there
-     * under an earlier count is gone, and must be neither used nor released. */
-    uint32_t (*resets)(ferry_place place);
+    /* FERRY_NO_DEVICE, and why, if this build has no kernels for the GPU. It starts no GPU. */
+    ferry_status (*check_kernels)(ferry_place gpu);
 
-    /* Never starts the driver. */
+    /* For work that any GPU can do, the one least likely to be started for it alone: the thread's
+     * own, else `preferred` if that is a GPU, else one in use. */
+    ferry_place (*nearest)(ferry_place preferred);
+
+    /* Pinned memory serves every GPU, but is lost in a reset of the one that pinned it. `unpin`
+     * first waits for all work that might use it. */
+    ferry_status (*pin)(ferry_place gpu, int64_t bytes, char **memory);
+    void (*unpin)(ferry_place gpu, char *memory);
+
+    /* How often a program has reset the GPU. What was made there under an earlier count is gone,
+     * and must be neither used nor released. */
+    uint32_t (*resets)(ferry_place gpu);
+
+    /* Neither starts the driver. The second is for an address that the first takes for the host's:
+     * it gives the thread's GPU if a graph being captured has allocated it, else FERRY_HOST. */
     fy_location (*locate)(const void *pointer);
+    ferry_place (*locate_reserved)(const void *pointer);
 
     /* Runs a function with the place as the thread's current GPU. */
     ferry_status (*run_on)(ferry_place place, ferry_status (*function)(void *), void *argument);
@@ -68,6 +83,8 @@ typedef struct {
     /* Copies and writes the border in one step, or sets `is_done` to false. */
     ferry_status (*pad)(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                         const fy_border *border, bool *is_done);
+
+    /* FERRY_BAD_ARGUMENT, with nothing done, for host memory that runs out of a pinned range. */
     ferry_status (*transfer)(fy_queue queue, const fy_dma *dma);
 
     /* Sets the texels' data and object, or neither if the hardware has no such array. */
@@ -86,7 +103,9 @@ typedef struct {
     ferry_status (*is_capturing)(fy_queue queue, bool *is_capturing);
     ferry_status (*is_idle)(fy_queue queue, bool *is_idle);
     ferry_status (*wait)(fy_queue queue);
-    ferry_status (*wait_for_all)(ferry_place gpu); /* never starts a GPU that is not in use */
+
+    /* It never starts a GPU that is not in use, and spoils no stream's capture. */
+    ferry_status (*wait_for_all)(ferry_place gpu);
 
     /* Holds back new work on `later` until the work now on `earlier` is done. */
     ferry_status (*order)(fy_queue later, fy_queue earlier);
@@ -103,8 +122,4 @@ extern const fy_gpu_backend fy_gpu;
 
 static inline const fy_backend *fy_backend_of(ferry_place place) {
     return fy_is_gpu(place) ? &fy_gpu.local : &fy_cpu;
-}
-
-static inline const fy_backend *fy_allocator_of(ferry_place place) {
-    return place == FERRY_HOST ? &fy_cpu : &fy_gpu.local;
 }

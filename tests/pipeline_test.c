@@ -162,6 +162,76 @@ static void run_takes_a_stack(void **state) {
     ferry_pipeline_free(pipeline);
 }
 
+static void freeing_a_destination_waits_for_its_frame(void **state) {
+    ferry_place place = site(state);
+    ferry_pipeline *pipeline = create(place, 0, &(stage_log){0});
+    const ferry_shape shape = FERRY_SHAPE(large_count());
+    for (int i = 0; i < 6; i++) {
+        ferry_view dst = ferry_alloc(FERRY_I32, shape, FERRY_ROW_MAJOR, random_place(place));
+        assert_ok(ferry_pipeline_push(pipeline, dst, ferry_broadcast(scalar(&i), shape)));
+        ferry_free(&dst);
+        assert_ok(ferry_pipeline_pop(pipeline, NULL));
+    }
+    ferry_pipeline_free(pipeline);
+}
+
+typedef struct {
+    ferry_pipeline *pipeline;
+    ferry_view pushed, kept[6][2];
+    int calls;
+} own_pipeline;
+
+static ferry_status misuse_own_pipeline(ferry_view dst, ferry_view src, ferry_stream stream,
+                                        void *user) {
+    own_pipeline *own = user;
+    switch (own->calls++) {
+    case 0: return ferry_pipeline_push(own->pipeline, own->pushed, src);
+    case 1: ferry_pipeline_free(own->pipeline); break;
+    case 2: return ferry_pipeline_keep(own->pipeline, own->pushed).status;
+    default: ferry_free(&own->pushed);
+    }
+    return ferry_copy(dst, src, stream);
+}
+
+static void a_stage_cannot_hang_or_crash_its_pipeline(void **state) {
+    own_pipeline own = {.pushed =
+                            ferry_alloc(FERRY_I32, FERRY_SHAPE(), FERRY_ROW_MAJOR, FERRY_HOST)};
+    assert_ok(ferry_pipeline_create(&own.pipeline, misuse_own_pipeline, &own,
+                                    &(ferry_pipeline_options){.places = {site(state)}}));
+    const char *const words[] = {"cannot push", "cannot free", "its own dst or src", "was freed"};
+    for (int i = 0; i < 4; i++) {
+        assert_ok(ferry_pipeline_push(own.pipeline, own.pushed, scalar(&i)));
+        assert_refused(ferry_pipeline_pop(own.pipeline, NULL), FERRY_BAD_ARGUMENT, words[i]);
+    }
+    ferry_pipeline_free(own.pipeline);
+}
+
+static ferry_status keep_both(ferry_view dst, ferry_view src, ferry_stream stream, void *user) {
+    own_pipeline *own = user;
+    ferry_view *kept = own->kept[own->calls++];
+    kept[0] = ferry_pipeline_keep(own->pipeline, dst);
+    kept[1] = ferry_pipeline_keep(own->pipeline, src);
+    return ferry_copy(kept[0], kept[1], stream);
+}
+
+static void kept_arrays_outlive_their_pipeline(void **state) {
+    own_pipeline own = {0};
+    assert_ok(ferry_pipeline_create(&own.pipeline, keep_both, &own,
+                                    &(ferry_pipeline_options){1, {site(state)}, {0}}));
+    int32_t found = -1;
+    for (int32_t i = 0; i < 6; i++) {
+        assert_ok(ferry_pipeline_push(own.pipeline, scalar(&found), scalar(&i)));
+        assert_ok(ferry_pipeline_pop(own.pipeline, NULL));
+        assert_int_equal(found, i);
+    }
+    ferry_pipeline_free(own.pipeline);
+    for (int i = 0; i < 12; i++) {
+        assert_ok(ferry_copy(scalar(&found), own.kept[i / 2][i % 2], NULL));
+        assert_int_equal(found, i / 2);
+        ferry_free(&own.kept[i / 2][i % 2]);
+    }
+}
+
 static void bad_pipelines(void **state) {
     ferry_pipeline *pipeline = NULL;
     const ferry_status bad = FERRY_BAD_ARGUMENT;
@@ -193,4 +263,6 @@ static void bad_pipelines(void **state) {
 TEST_LIST(pipeline_tests, EVERYWHERE(frames_come_back_in_order),
           EVERYWHERE(a_failing_stage_fails_one_frame), EVERYWHERE(free_delivers_frames_in_flight),
           EVERYWHERE(one_thread_pops_while_another_pushes), EVERYWHERE(run_takes_a_stack),
-          ON_HOST(bad_pipelines));
+          EVERYWHERE(freeing_a_destination_waits_for_its_frame),
+          EVERYWHERE(a_stage_cannot_hang_or_crash_its_pipeline),
+          EVERYWHERE(kept_arrays_outlive_their_pipeline), ON_HOST(bad_pipelines));

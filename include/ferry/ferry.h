@@ -276,8 +276,7 @@ FERRY_API int64_t ferry_fft_fast_size(int64_t n);
 /* Waits for a stream. NULL stands for the current GPU's legacy default stream, if any. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait(ferry_stream stream);
 
-/* Waits for all work, on any stream and by any library, that could be using memory in the place.
- * No stream of a GPU that it waits for may be capturing. */
+/* Waits for all work, on any stream and by any library, that could be using memory in the place. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait_place(ferry_place place);
 
 /* Describes the route that ferry_copy would take, cut to fit `size`. The wording may change. */
@@ -350,7 +349,8 @@ typedef struct ferry_pipeline ferry_pipeline;
 
 /* Queues one frame's work on `stream`. The views are dense and row-major, on the pipeline's place,
  * with the types and shapes of those pushed. The stage may overwrite src. It is called on the
- * thread that pushes, with that place as the current GPU; on the host, the stream is NULL. */
+ * thread that pushes, with that place as the current GPU; on the host, the stream is NULL. It
+ * cannot push to its own pipeline, or free it. */
 typedef ferry_status (*ferry_stage)(ferry_view dst, ferry_view src, ferry_stream stream,
                                     void *user);
 
@@ -367,10 +367,16 @@ ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage, void *user,
                       const ferry_pipeline_options *options);
 
 /* Returns once src has been read, so its memory can be reused at once. dst is Ferry's until it is
- * popped. A full pipeline waits for a frame to be delivered, not for it to be popped. If the call
- * fails, there is nothing to pop; a failure of the stage is reported by ferry_pipeline_pop. */
+ * popped, and ferry_free of it waits for its frame. A full pipeline waits for a frame to be
+ * delivered, not for it to be popped. If the call fails, there is nothing to pop; a failure of the
+ * stage is reported by ferry_pipeline_pop. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_pipeline_push(ferry_pipeline *pipeline,
                                                             ferry_view dst, ferry_view src);
+
+/* In a stage, takes over the memory of its dst or src, which the pipeline would otherwise reuse for
+ * a later frame. The returned view owns it; free that after the stage. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_pipeline_keep(ferry_pipeline *pipeline,
+                                                          ferry_view view);
 
 /* Waits for the oldest frame and returns its status, or FERRY_OUT_OF_RANGE if none is pending.
  * `dst` may be NULL, or receives the view that was pushed. One thread may pop while another pushes.
@@ -391,7 +397,7 @@ FERRY_API void ferry_pipeline_free(ferry_pipeline *pipeline);
 /* FERRY_VERSION of the library that is loaded. */
 FERRY_API const char *ferry_version(void);
 
-/* Usable GPUs. Where there is none, ferry_error() says why. */
+/* The number of GPUs. It is 0 if none can run this build's kernels, and ferry_error() says why. */
 FERRY_API int ferry_gpu_count(void);
 
 /* One line on a place's hardware and back end, cut to fit `size`. The wording may change. */

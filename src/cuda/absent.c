@@ -8,6 +8,11 @@ static ferry_status count_none(int *count) {
 
 static bool is_started(void) { return false; }
 
-static fy_location locate(const void *pointer) { return (fy_location){FERRY_HOST, false}; }
+static fy_location locate(const void *pointer) { return (fy_location){.place = FERRY_HOST}; }
 
-const fy_gpu_backend fy_gpu = {.count = count_none, .is_started = is_started, .locate = locate};
+static ferry_place locate_reserved(const void *pointer) { return FERRY_HOST; }
+
+const fy_gpu_backend fy_gpu = {.count = count_none,
+                               .is_started = is_started,
+                               .locate = locate,
+                               .locate_reserved = locate_reserved};

@@ -1,6 +1,7 @@
 #include "cuda/array.h"
 
 #include "cuda/device.h"
+#include "cuda/memory.h"
 
 /* Every supported GPU takes these lengths. Beyond the first, a float coordinate would also have too
  * few bits left for the weight. */
@@ -46,7 +47,7 @@ ferry_status fy_cuda_create_array(ferry_place place, int rank, ferry_texels_ *te
 
 static ferry_status destroy(ferry_place place, const ferry_texels_ *texels) {
     FY_VISIT(place);
-    cudaDeviceSynchronize();
+    fy_cuda_wait_for_all(place);
     cudaDestroyTextureObject(texels->object);
     return fy_cuda_status(cudaFreeArray(texels->data), "free a texture");
 }

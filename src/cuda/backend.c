@@ -6,13 +6,15 @@
 #include "cuda/fft.h"
 #include "cuda/launch.h"
 #include "cuda/memory.h"
+#include "cuda/pointers.h"
 
 static ferry_status describe(ferry_place place, char *text, size_t size) {
     struct cudaDeviceProp gpu;
     FY_TRY(fy_cuda_status(cudaGetDeviceProperties(&gpu, fy_gpu_number(place)), "query a GPU"));
-    snprintf(text, size, "%s, sm_%d%d, %.1f GiB; CUDA %d.%d, cuFFT", gpu.name, gpu.major, gpu.minor,
+    snprintf(text, size, "%s, sm_%d%d, %.1f GiB; CUDA %d.%d, %s", gpu.name, gpu.major, gpu.minor,
              (double)gpu.totalGlobalMem / (1 << 30), CUDART_VERSION / 1000,
-             CUDART_VERSION % 1000 / 10);
+             CUDART_VERSION % 1000 / 10,
+             fy_cuda_check_kernels(place) ? "with no kernels for it in this build" : "cuFFT");
     return FERRY_OK;
 }
 
@@ -68,7 +70,10 @@ static cudaError_t copy_dense(const fy_dma *dma, ferry_stream stream) {
 
 static ferry_status transfer(fy_queue queue, const fy_dma *dma) {
     FY_VISIT(queue.place);
-    return fy_cuda_status((dma->rows == 1 ? copy_dense : copy_pitched)(dma, queue.stream), "copy");
+    const cudaError_t error = (dma->rows == 1 ? copy_dense : copy_pitched)(dma, queue.stream);
+    const ferry_status status = fy_cuda_status(error, "copy");
+    const bool has_host_side = dma->place[FY_DST] == FERRY_HOST || dma->place[FY_SRC] == FERRY_HOST;
+    return error == cudaErrorInvalidValue && has_host_side ? FERRY_BAD_ARGUMENT : status;
 }
 
 static ferry_status run_move(fy_queue queue, const fy_move *move) {
@@ -137,12 +142,6 @@ static ferry_status wait_for(fy_queue queue) {
     return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
 }
 
-static ferry_status wait_for_all(ferry_place gpu) {
-    if (!fy_cuda_is_in_use(gpu)) return FERRY_OK;
-    FY_VISIT(gpu);
-    return fy_cuda_status(cudaDeviceSynchronize(), "finish the GPU's work");
-}
-
 static ferry_status await_event(fy_queue queue, cudaEvent_t event) {
     FY_VISIT(queue.place);
     return fy_cuda_status(cudaStreamWaitEvent(queue.stream, event, 0), "order two streams");
@@ -176,8 +175,13 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .is_started = fy_cuda_is_started,
                                .current = fy_cuda_current,
                                .describe = describe,
+                               .check_kernels = fy_cuda_check_kernels,
+                               .nearest = fy_cuda_nearest,
+                               .pin = fy_cuda_pin,
+                               .unpin = fy_cuda_unpin,
                                .resets = fy_cuda_resets,
                                .locate = fy_cuda_locate,
+                               .locate_reserved = fy_cuda_locate_reserved,
                                .run_on = run_on,
                                .pad = pad,
                                .transfer = transfer,
@@ -190,7 +194,7 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .is_capturing = is_capturing,
                                .is_idle = is_idle,
                                .wait = wait_for,
-                               .wait_for_all = wait_for_all,
+                               .wait_for_all = fy_cuda_wait_for_all,
                                .order = order,
                                .driver_bytes = 256 * FY_KIB,
                                .relay_bytes = 32 * FY_MIB,

@@ -1,6 +1,5 @@
 #include "cuda/device.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 
 #include "cuda/launch.h"
@@ -21,6 +20,7 @@ static int gpu_count;
 static _Atomic(CUcontext) primary[FY_MAX_GPUS];
 static _Atomic(unsigned long long) primary_id[FY_MAX_GPUS];
 static _Atomic(uint32_t) resets[FY_MAX_GPUS];
+static int architecture[FY_MAX_GPUS]; /* such as 86, for sm_86 */
 
 ferry_status fy_cuda_status(cudaError_t error, const char *action) {
     if (error == cudaSuccess) return FERRY_OK;
@@ -43,6 +43,11 @@ static cudaError_t start(void) {
     if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &driver.retain_primary);
     if (!error) error = find_entry("cuDevicePrimaryCtxGetState", &driver.get_primary_state);
     if (!error) error = find_entry("cuCtxGetId", &driver.get_context_id);
+    for (int n = 0, major = 0, minor = 0; !error && n < fy_min(gpu_count, FY_MAX_GPUS); n++) {
+        cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, n);
+        cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, n);
+        architecture[n] = 10 * major + minor;
+    }
     if (!error) pthread_atfork(NULL, NULL, note_fork);
     return error;
 }
@@ -99,12 +104,20 @@ static uint32_t count_resets(int number) {
     return resets[number];
 }
 
-uint32_t fy_cuda_resets(ferry_place place) {
-    if (fy_is_gpu(place)) return count_resets(fy_gpu_number(place));
-    uint32_t total = 0;
-    for (int number = 0; has_tried && number < fy_min(gpu_count, FY_MAX_GPUS); number++)
-        total += count_resets(number);
-    return total;
+uint32_t fy_cuda_resets(ferry_place gpu) { return count_resets(fy_gpu_number(gpu)); }
+
+/* Machine code runs on the later cards of its own generation, and PTX on any later card. */
+ferry_status fy_cuda_check_kernels(ferry_place gpu) {
+    static const int built[] = {FY_MACHINE_CODE_ARCHITECTURES};
+    const int own = architecture[fy_gpu_number(gpu)];
+    bool has_code = own >= FY_OLDEST_PTX_ARCHITECTURE;
+    for (size_t i = 0; i < sizeof built / sizeof *built; i++)
+        has_code |= built[i] / 10 == own / 10 && built[i] <= own;
+    if (has_code) return FERRY_OK;
+    return FY_FAIL(FERRY_NO_DEVICE,
+                   "no GPU that can be used: %s is sm_%d, and this build has code only for "
+                   "CUDAARCHS=" FY_ARCHITECTURES,
+                   fy_place_text(gpu).text, own);
 }
 
 ferry_place fy_cuda_current(void) {
@@ -113,30 +126,17 @@ ferry_place fy_cuda_current(void) {
     return FERRY_GPU(number);
 }
 
-typedef CUresult (*pointer_query)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
-
-/* A process that has not loaded the driver holds no GPU memory. */
-static pointer_query loaded_pointer_query(void) {
-    static _Atomic(pointer_query) found;
-    if (found) return found;
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (library) found = __extension__(pointer_query) dlsym(library, "cuPointerGetAttributes");
-    return found;
+ferry_place fy_cuda_nearest(ferry_place preferred) {
+    CUcontext own = NULL;
+    driver.get_context(&own);
+    if (own) return fy_cuda_current();
+    if (fy_is_gpu(preferred) && fy_gpu_number(preferred) < gpu_count) return preferred;
+    for (int number = 0; number < fy_min(gpu_count, FY_MAX_GPUS); number++)
+        if (fy_cuda_is_in_use(FERRY_GPU(number))) return FERRY_GPU(number);
+    return FERRY_GPU(0);
 }
 
-fy_location fy_cuda_locate(const void *pointer) {
-    unsigned type = 0, is_managed = 0;
-    int number = 0;
-    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    void *values[] = {&type, &is_managed, &number};
-    pointer_query query = is_forked ? NULL : loaded_pointer_query();
-    if (!query || query(3, names, values, (CUdeviceptr)pointer) != CUDA_SUCCESS || type == 0)
-        return (fy_location){FERRY_HOST, false};
-    bool is_pinned = type == CU_MEMORYTYPE_HOST && !is_managed;
-    return (fy_location){is_pinned ? FERRY_PINNED : FERRY_GPU(fy_max(number, 0)), is_managed};
-}
+bool fy_cuda_is_forked(void) { return is_forked; }
 
 ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
     *place = FERRY_AUTO;
@@ -171,7 +171,7 @@ static void prepare(int number, CUcontext context) {
 ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     int count = 0;
     FY_TRY(fy_cuda_count(&count));
-    int number = fy_gpu_number(place == FERRY_PINNED ? fy_cuda_current() : place);
+    int number = fy_gpu_number(place);
     count_resets(number);
     CUcontext context = primary[number];
     bool is_first_visit = !context;

@@ -12,9 +12,11 @@ ferry_status fy_cuda_status(cudaError_t error, const char *action);
 ferry_status fy_cuda_count(int *count);
 bool fy_cuda_is_started(void);
 bool fy_cuda_is_in_use(ferry_place gpu); /* by any library */
-uint32_t fy_cuda_resets(ferry_place place);
+bool fy_cuda_is_forked(void);
+uint32_t fy_cuda_resets(ferry_place gpu);
+ferry_status fy_cuda_check_kernels(ferry_place gpu);
 ferry_place fy_cuda_current(void);
-fy_location fy_cuda_locate(const void *pointer);
+ferry_place fy_cuda_nearest(ferry_place preferred);
 ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place);
 
 typedef struct {
@@ -23,7 +25,6 @@ typedef struct {
     bool has_entered, has_switched;
 } fy_visit;
 
-/* FERRY_PINNED stands for the current GPU. */
 ferry_status fy_enter(fy_visit *visit, ferry_place place);
 void fy_leave(fy_visit *visit);
 

@@ -1,12 +1,28 @@
 /* ferry_alloc and ferry_free. */
-#include "ops/place.h"
+#include "ops/verbs.h"
 #include "view/allocations.h"
 #include "view/derive.h"
 
 enum { PITCH_BYTES = 128 };
 
 static void release(const fy_allocation *array) {
-    if (!fy_is_lost(array)) fy_allocator_of(array->place)->release(array->place, array->memory);
+    if (fy_is_lost(array)) return;
+    if (array->place == FERRY_PINNED)
+        fy_gpu.unpin(array->gpu, array->memory);
+    else
+        fy_backend_of(array->place)->release(array->place, array->memory);
+}
+
+ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gpu) {
+    const bool is_pinned = view->place == FERRY_PINNED;
+    const ferry_place gpu = is_pinned ? pinning_gpu : fy_is_gpu(view->place) ? view->place : 0;
+    char *memory = NULL;
+    FY_TRY(is_pinned ? fy_gpu.pin(gpu, bytes, &memory)
+                     : fy_backend_of(view->place)->allocate(view->place, bytes, &memory));
+    view->data = memory;
+    return fy_record_allocation((fy_allocation){release, memory, .place = view->place, .gpu = gpu,
+                                                .count_resets = fy_gpu.resets},
+                                &view->private_ticket);
 }
 
 /* An empty array has strides too, so its lengths of 0 count as 1. */
@@ -31,14 +47,8 @@ static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     FY_TRY(check_padded_size(view, &order, row_unit));
     int64_t bytes = fy_lay_out(view, &order, row_unit);
     if (bytes == 0) return FERRY_OK;
-
-    char *memory = NULL;
-    FY_TRY(fy_allocator_of(view->place)->allocate(view->place, bytes, &memory));
-    view->data = memory;
     view->private_flags = FY_OWNS;
-    return fy_record_allocation(
-        (fy_allocation){release, memory, .place = view->place, .count_resets = fy_gpu.resets},
-        &view->private_ticket);
+    return fy_allocate(view, bytes, view->place == FERRY_PINNED ? fy_nearest_gpu() : 0);
 }
 
 ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape, ferry_layout layout,

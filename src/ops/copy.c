@@ -10,7 +10,8 @@ static ferry_status run_direct(fy_queue queue, const fy_move *move) {
     FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory; use pinned memory"));
     /* The driver may read ordinary memory ahead of the stream's earlier work. */
     if (move->place[FY_SRC] == FERRY_HOST) FY_TRY(fy_gpu.wait(queue));
-    FY_TRY(fy_gpu.transfer(queue, &dma));
+    const ferry_status status = fy_gpu.transfer(queue, &dma);
+    if (status != FERRY_OK) return status == FERRY_BAD_ARGUMENT ? fy_run_ring(queue, move) : status;
     return queue.stream ? fy_gpu.wait(queue) : FERRY_OK;
 }
 

@@ -11,7 +11,7 @@ const char *ferry_version(void) { return FERRY_VERSION; }
 int ferry_gpu_count(void) {
     fy_name_call(__func__);
     int count = 0;
-    fy_gpu.count(&count);
+    if (fy_find_usable_gpu(&(ferry_place){FERRY_AUTO}) == FERRY_OK) fy_gpu.count(&count);
     return count;
 }
 

@@ -2,6 +2,7 @@
  * and a stream of its own to deliver the result, so that downloads overlap the later frames. */
 #include "ops/pipeline.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ enum { DEFAULT_DEPTH = 4, MOST_DEPTH = 64, SMALL_FRAME_BYTES = FY_MIB };
 
 typedef struct frame {
     ferry_view dst;
+    uint64_t in_use[2]; /* the tickets of what its delivery writes and reads */
     ferry_status status;
     bool is_delivered;
     struct frame *next;
@@ -23,13 +25,14 @@ typedef struct frame {
 
 typedef struct {
     ferry_view view;
-    int64_t capacity;
+    int64_t capacity; /* 0 where the pipeline does not own the view's memory */
 } buffer;
 
 typedef struct {
     ferry_pipeline *pipeline;
     fy_queue queue;
     const fy_queue *stages; /* shared by the slots of one place */
+    uint32_t resets;        /* of its GPU, when the pipeline was created */
     buffer inbox, input, output;
     frame *frame; /* null while the slot is free */
     pthread_cond_t has_frame;
@@ -42,8 +45,10 @@ struct ferry_pipeline {
     void *user;
     pid_t process;
     uint64_t ticket;
-    pthread_mutex_t pushing; /* guards next_slot */
+    _Atomic(const void *) thread_in_stage;
+    pthread_mutex_t pushing; /* guards the next two */
     int next_slot;
+    bool was_freed_by_stage;
 
     pthread_mutex_t lock; /* guards what follows, and each slot's frame */
     pthread_cond_t delivered;
@@ -78,6 +83,7 @@ static void *deliver_frames(void *argument) {
         if (!f) return NULL;
         ferry_status status = f->status ? FERRY_OK : fy_copy(s->queue, &f->dst, &s->output.view);
         record_status(f, finish(s->queue, status));
+        for (int side = 0; side < 2; side++) fy_end_use(f->in_use[side]);
         pthread_mutex_lock(&p->lock);
         f->is_delivered = true;
         s->frame = NULL;
@@ -86,23 +92,34 @@ static void *deliver_frames(void *argument) {
 }
 
 static void release(buffer *b) {
-    if (b->capacity) fy_allocator_of(b->view.place)->release(b->view.place, b->view.data);
+    if (b->capacity) fy_release_allocation(b->view.private_ticket);
     *b = (buffer){.capacity = 0};
 }
 
-static ferry_status shape_like(buffer *b, const ferry_view *pushed, ferry_place place) {
-    ferry_view view = {.shape = pushed->shape, .dtype = pushed->dtype, .place = place};
+static ferry_status shape_like(const slot *s, buffer *b, const ferry_view *pushed) {
+    ferry_view view = {.shape = pushed->shape,
+                       .dtype = pushed->dtype,
+                       .place = b == &s->inbox ? FERRY_PINNED : s->queue.place};
     fy_order order = fy_layout_order(FERRY_ROW_MAJOR, view.shape.rank);
     int64_t bytes = fy_lay_out(&view, &order, 1);
-    char *memory = b->view.data;
     if (bytes > b->capacity) {
         release(b);
-        FY_TRY(fy_allocator_of(place)->allocate(place, bytes, &memory));
+        FY_TRY(fy_allocate(&view, bytes, s->queue.place));
+        fy_change_owner(view.private_ticket, 0); /* the pipeline may outlive the thread's scope */
         b->capacity = bytes;
+    } else if (b->capacity) {
+        view.data = b->view.data;
+        view.private_ticket = b->view.private_ticket;
     }
-    view.data = memory;
     b->view = view;
     return FERRY_OK;
+}
+
+/* Only its address matters, which names this thread. */
+static _Thread_local char this_thread;
+
+static bool is_called_by_stage(const ferry_pipeline *p) {
+    return p->thread_in_stage == &this_thread;
 }
 
 static ferry_status call_stage(void *argument) {
@@ -110,9 +127,14 @@ static ferry_status call_stage(void *argument) {
     char earlier[FY_MESSAGE_BYTES];
     snprintf(earlier, sizeof earlier, "%s", ferry_error());
     fy_restore_error("");
+    s->pipeline->thread_in_stage = &this_thread;
     ferry_status status =
         s->pipeline->stage(s->output.view, s->input.view, s->stages->stream, s->pipeline->user);
+    s->pipeline->thread_in_stage = NULL;
     fy_name_call("ferry_pipeline_pop");
+    if (s->pipeline->was_freed_by_stage)
+        status = FY_FAIL(FERRY_BAD_ARGUMENT, "a stage cannot free its own pipeline");
+    s->pipeline->was_freed_by_stage = false;
     if (status != FERRY_OK && !*ferry_error()) fy_set_error("the stage returned status %d", status);
     if (status == FERRY_OK) fy_restore_error(earlier);
     return status;
@@ -135,8 +157,8 @@ static void run_stage(slot *s, frame *f, bool is_reading_src) {
 
 static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src,
                            bool *is_reading_src) {
-    FY_TRY(shape_like(&s->input, src, s->queue.place));
-    FY_TRY(shape_like(&s->output, dst, s->queue.place));
+    FY_TRY(shape_like(s, &s->input, src));
+    FY_TRY(shape_like(s, &s->output, dst));
     /* As a verb with no stream does, follow the default stream where it may be using a view. */
     if (dst->place != FERRY_HOST || src->place != FERRY_HOST) {
         fy_queue earlier;
@@ -146,13 +168,25 @@ static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src
     /* Waiting for the bus would take longer than copying a small frame does. */
     if (src->place == FERRY_HOST && fy_is_gpu(s->queue.place) &&
         fy_count(&src->shape) * fy_size(src->dtype) <= SMALL_FRAME_BYTES) {
-        FY_TRY(shape_like(&s->inbox, src, FERRY_PINNED));
+        FY_TRY(shape_like(s, &s->inbox, src));
         FY_TRY(fy_copy((fy_queue){FERRY_HOST, NULL}, &s->inbox.view, src));
         return fy_copy(*s->stages, &s->input.view, &s->inbox.view);
     }
     *is_reading_src = true;
     ferry_status status = fy_copy(s->queue, &s->input.view, src);
     return status == FERRY_OK ? status : finish(s->queue, status);
+}
+
+/* Makes ferry_free wait for the delivery. Before the stage has ended, that wait would be endless.
+ */
+static void begin_delivery(const slot *s, frame *f) {
+    const uint64_t tickets[2] = {f->dst.private_ticket, s->output.view.private_ticket};
+    for (int side = 0; side < 2; side++) {
+        if (fy_begin_use(tickets[side]))
+            f->in_use[side] = tickets[side];
+        else
+            record_status(f, FY_FAIL(FERRY_BAD_ARGUMENT, "dst was freed during its frame's stage"));
+    }
 }
 
 static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_view *src) {
@@ -171,6 +205,7 @@ static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_v
     }
     f->dst = *dst;
     run_stage(s, f, is_reading_src);
+    begin_delivery(s, f);
     p->next_slot = (p->next_slot + 1) % p->slots;
 
     pthread_mutex_lock(&p->lock);
@@ -182,12 +217,19 @@ static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_v
     return FERRY_OK;
 }
 
+static bool is_lost(const slot *s) {
+    return fy_is_gpu(s->queue.place) && fy_gpu.resets(s->queue.place) != s->resets;
+}
+
 ferry_status fy_check_pipeline(const ferry_pipeline *pipeline) {
     if (!pipeline) return FY_FAIL(FERRY_BAD_ARGUMENT, "pipeline is null");
     if (pipeline->process != getpid())
         return FY_FAIL(FERRY_UNSUPPORTED, "pipeline was created before a fork; create another");
-    if (fy_allocation_is_live(pipeline->ticket)) return FERRY_OK;
-    return FY_FAIL(FERRY_DEVICE_FAILED, "pipeline was lost in a reset of a GPU; create another");
+    for (int i = 0; i < fy_min(pipeline->slots, FERRY_MAX_PLACES); i++)
+        if (is_lost(&pipeline->slot[i]))
+            return FY_FAIL(FERRY_DEVICE_FAILED,
+                           "pipeline was lost in a reset of a GPU; create another");
+    return FERRY_OK;
 }
 
 int fy_pipeline_slots(const ferry_pipeline *pipeline) { return pipeline->slots; }
@@ -205,10 +247,30 @@ ferry_status ferry_pipeline_push(ferry_pipeline *pipeline, ferry_view dst, ferry
     fy_name_call(__func__);
     FY_TRY(fy_check_pair(&dst, &src));
     FY_TRY(fy_check_pipeline(pipeline));
+    if (is_called_by_stage(pipeline))
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "a stage cannot push to its own pipeline");
     pthread_mutex_lock(&pipeline->pushing);
     ferry_status status = push(pipeline, &dst, &src);
     pthread_mutex_unlock(&pipeline->pushing);
     return status;
+}
+
+ferry_view ferry_pipeline_keep(ferry_pipeline *pipeline, ferry_view view) {
+    fy_name_call(__func__);
+    ferry_status status = fy_check_view(&view, "view");
+    if (status == FERRY_OK) status = fy_check_pipeline(pipeline);
+    if (status != FERRY_OK) return fy_failed_view(status);
+    if (fy_count(&view.shape) == 0) return view;
+    slot *s = is_called_by_stage(pipeline) ? &pipeline->slot[pipeline->next_slot] : NULL;
+    for (int side = 0; s && side < 2; side++) {
+        buffer *b = side ? &s->input : &s->output;
+        if (!b->capacity || b->view.private_ticket != view.private_ticket) continue;
+        b->capacity = 0;
+        view.private_flags |= FY_OWNS;
+        return view;
+    }
+    return fy_failed_view(
+        FY_FAIL(FERRY_BAD_ARGUMENT, "only a stage can keep an array: its own dst or src, once"));
 }
 
 static frame *take_oldest(ferry_pipeline *p) {
@@ -247,6 +309,7 @@ static ferry_status open_slots(ferry_pipeline *p, const ferry_place *places, int
         while (places[first] != places[i % count]) first++;
         if (i == first) FY_TRY(open_queue(&p->stages[i], places[i]));
         s->pipeline = p;
+        s->resets = fy_is_gpu(places[first]) ? fy_gpu.resets(places[first]) : 0;
         s->stages = &p->stages[first];
         FY_TRY(open_queue(&s->queue, places[first]));
         pthread_cond_init(&s->has_frame, NULL);
@@ -271,7 +334,6 @@ static ferry_status choose_places(const ferry_pipeline_options *options, ferry_p
 static void destroy(const fy_allocation *recorded) {
     ferry_pipeline *p = recorded->memory;
     if (p->process != getpid()) return;
-    const bool is_lost = fy_is_lost(recorded);
     pthread_mutex_lock(&p->lock);
     p->is_closing = true;
     pthread_mutex_unlock(&p->lock);
@@ -280,14 +342,13 @@ static void destroy(const fy_allocation *recorded) {
             pthread_cond_signal(&s->has_frame);
             pthread_join(s->courier, NULL);
         }
-        if (is_lost) continue;
         release(&s->inbox);
         release(&s->input);
         release(&s->output);
-        if (s->queue.stream) fy_gpu.close_stream(s->queue);
+        if (s->queue.stream && !is_lost(s)) fy_gpu.close_stream(s->queue);
     }
-    for (int i = 0; i < FERRY_MAX_PLACES && !is_lost; i++)
-        if (p->stages[i].stream) fy_gpu.close_stream(p->stages[i]);
+    for (int i = 0; i < FERRY_MAX_PLACES; i++)
+        if (p->stages[i].stream && !is_lost(&p->slot[i])) fy_gpu.close_stream(p->stages[i]);
     while (p->oldest) free(take_oldest(p));
     free(p);
 }
@@ -319,10 +380,7 @@ ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage,
                           .delivered = PTHREAD_COND_INITIALIZER,
                           .end = &p->oldest,
                           .slots = slots};
-    fy_allocation record = {destroy, p, .place = FERRY_HOST, .uses_others = true,
-                            .count_resets = fy_gpu.resets};
-    for (int i = 0; i < count; i++)
-        if (fy_is_gpu(places[i])) record.place = FERRY_PINNED; /* so that any GPU's reset counts */
+    const fy_allocation record = {destroy, p, .place = FERRY_HOST, .uses_others = true};
     FY_TRY(fy_record_allocation(record, &p->ticket));
     ferry_status status = open_slots(p, places, count);
     if (status == FERRY_OK)
@@ -334,5 +392,9 @@ ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage,
 
 void ferry_pipeline_free(ferry_pipeline *pipeline) {
     fy_name_call(__func__);
-    if (pipeline) fy_release_allocation(pipeline->ticket);
+    if (!pipeline) return;
+    if (is_called_by_stage(pipeline))
+        pipeline->was_freed_by_stage = true;
+    else
+        fy_release_allocation(pipeline->ticket);
 }

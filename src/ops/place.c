@@ -19,14 +19,33 @@ static ferry_status current_gpu(ferry_place *place) {
     return FERRY_OK;
 }
 
+ferry_status fy_find_usable_gpu(ferry_place *place) {
+    int count = 0;
+    FY_TRY(fy_gpu.count(&count));
+    const int first = fy_gpu_number(fy_gpu.current());
+    for (int tried = 0; tried < count; tried++) {
+        *place = FERRY_GPU((first + tried) % count);
+        if (fy_gpu.check_kernels(*place) == FERRY_OK) return FERRY_OK;
+    }
+    return FERRY_NO_DEVICE;
+}
+
 static ferry_status gpu_or_host(ferry_place *place) {
     char last_failure[FY_MESSAGE_BYTES];
     snprintf(last_failure, sizeof last_failure, "%s", ferry_error());
-    ferry_status status = current_gpu(place);
-    if (status != FERRY_NO_DEVICE) return status;
+    ferry_status status = fy_find_usable_gpu(place);
+    if (status != FERRY_OK && status != FERRY_NO_DEVICE) return status;
     fy_restore_error(last_failure);
-    *place = FERRY_HOST;
+    if (status == FERRY_NO_DEVICE) *place = FERRY_HOST;
     return FERRY_OK;
+}
+
+/* FERRY_AUTO unless the setting is cuda:N. */
+static ferry_place numbered_gpu(const char *setting) {
+    const char *number = setting && strncmp(setting, "cuda:", 5) == 0 ? setting + 5 : "";
+    size_t digits = strspn(number, "0123456789");
+    if (digits == 0 || digits > 3 || number[digits] != '\0') return FERRY_AUTO;
+    return FERRY_GPU(strtol(number, NULL, 10));
 }
 
 static ferry_status resolve_auto(ferry_place *place) {
@@ -35,14 +54,13 @@ static ferry_status resolve_auto(ferry_place *place) {
     if (strcmp(setting, "cuda") == 0) return current_gpu(place);
     *place = FERRY_HOST;
     if (strcmp(setting, "cpu") == 0) return FERRY_OK;
-    const char *number = strncmp(setting, "cuda:", 5) == 0 ? setting + 5 : "";
-    size_t digits = strspn(number, "0123456789");
-    if (digits == 0 || digits > 3 || number[digits] != '\0')
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "FERRY_DEVICE is \"%.100s\", not cpu, cuda or cuda:N",
-                       setting);
-    *place = FERRY_GPU(strtol(number, NULL, 10));
-    return check_gpu(*place);
+    *place = numbered_gpu(setting);
+    if (*place != FERRY_AUTO) return check_gpu(*place);
+    return FY_FAIL(FERRY_BAD_ARGUMENT, "FERRY_DEVICE is \"%.100s\", not cpu, cuda or cuda:N",
+                   setting);
 }
+
+ferry_place fy_nearest_gpu(void) { return fy_gpu.nearest(numbered_gpu(getenv("FERRY_DEVICE"))); }
 
 ferry_status fy_resolve_place(ferry_place *place) {
     if (fy_is_gpu(*place)) return check_gpu(*place);

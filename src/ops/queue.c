@@ -32,7 +32,7 @@ static ferry_status queue_of_stream(ferry_stream stream, fy_queue *queue) {
     FY_TRY(fy_gpu.count(&count));
     *queue = (fy_queue){FERRY_AUTO, stream};
     FY_TRY(fy_gpu.stream_place(stream, &queue->place));
-    if (queue->place == FERRY_AUTO) queue->place = fy_gpu.current();
+    if (queue->place == FERRY_AUTO) queue->place = fy_nearest_gpu();
     return FERRY_OK;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     int host; /* the host's side */
     ferry_dtype wire;
     int64_t bytes, chunk_bytes; /* on the bus */
-    char *block[MOST_BLOCKS];
+    fy_staging_block *block[MOST_BLOCKS];
     int blocks, slots;
     int64_t cells, block_cells;
     slot slot[MOST_SLOTS];
@@ -41,7 +41,7 @@ static slot *slot_of(ring *r, int64_t chunk) { return &r->slot[chunk % r->slots]
 
 static char *cell_of(const ring *r, int64_t chunk) {
     int64_t cell = chunk % r->cells;
-    return r->block[cell / r->block_cells] + cell % r->block_cells * r->chunk_bytes;
+    return r->block[cell / r->block_cells]->memory + cell % r->block_cells * r->chunk_bytes;
 }
 
 static ferry_status begin_stage(ring *r, slot *s, int side) {
@@ -118,12 +118,12 @@ static int64_t chunk_bytes_for(const ring *r) {
 }
 
 /* A download has more cells than slots, so that each has left the cores' caches by its turn. */
-static ferry_status take_cells(ring *r) {
+static ferry_status take_cells(ring *r, ferry_place gpu) {
     int64_t bytes = r->host == FY_DST ? fy_forgotten_after_bytes() : 0;
     int64_t wanted = fy_min(r->grid.boxes, fy_max(fy_ceil_div(bytes, r->chunk_bytes), MOST_SLOTS));
     r->block_cells = fy_gpu.block_bytes / r->chunk_bytes;
     int64_t blocks = fy_min(fy_ceil_div(wanted, r->block_cells), MOST_BLOCKS);
-    FY_TRY(fy_take_blocks(r->block, (int)blocks, &r->blocks));
+    FY_TRY(fy_take_blocks(gpu, r->block, (int)blocks, &r->blocks));
     r->cells = fy_min(wanted, r->blocks * r->block_cells);
     r->slots = (int)fy_min(r->cells, MOST_SLOTS);
     return FERRY_OK;
@@ -148,7 +148,7 @@ ferry_status fy_run_ring(fy_queue queue, const fy_move *whole) {
     r.bytes = fy_side_bytes(&move, r.host) / fy_side_size(&move, r.host) * fy_size(r.wire);
     r.chunk_bytes = chunk_bytes_for(&r);
     r.grid = fy_cut_chunks(&move, r.host, r.chunk_bytes / fy_size(r.wire));
-    FY_TRY(take_cells(&r));
+    FY_TRY(take_cells(&r, queue.place));
     ferry_status status = spin(&r, queue.place);
     return_cells(&r);
     return status;

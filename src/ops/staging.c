@@ -1,35 +1,22 @@
 #include "ops/staging.h"
 
+#include <stdlib.h>
+
 #include "view/environment.h"
 #include "view/lock.h"
 
 enum { LEAST_LIMIT_MIB = 4, DEFAULT_LIMIT_MIB = 128, MOST_LIMIT_MIB = 1 << 20 };
 enum { MOST_IDLE_LANES = 64 };
 
-/* An idle block holds the link to the next. */
-typedef struct idle_block {
-    struct idle_block *next;
-} idle_block;
-
-static idle_block *idle_blocks;
+static fy_staging_block *idle_blocks;
 static int64_t existing_blocks, limit_bytes;
 static pthread_cond_t block_returned = PTHREAD_COND_INITIALIZER;
 
 static struct {
     int count;
+    uint32_t resets;
     ferry_stream stream[MOST_IDLE_LANES];
 } idle_lanes[FY_MAX_GPUS];
-
-static void lock_and_forget_what_was_reset(void) {
-    static uint32_t known_resets;
-    fy_lock(FY_LOCK_STAGING);
-    uint32_t resets = fy_gpu.resets(FERRY_PINNED);
-    if (resets == known_resets) return;
-    known_resets = resets;
-    idle_blocks = NULL;
-    existing_blocks = 0;
-    for (int gpu = 0; gpu < FY_MAX_GPUS; gpu++) idle_lanes[gpu].count = 0;
-}
 
 static int64_t most_blocks(void) {
     if (limit_bytes == 0)
@@ -38,37 +25,56 @@ static int64_t most_blocks(void) {
     return limit_bytes / fy_gpu.block_bytes;
 }
 
-static char *pop_idle_block(void) {
-    idle_block *block = idle_blocks;
-    if (block) idle_blocks = block->next;
-    return (char *)block;
+/* Drops those that a reset has destroyed on the way. Null if none is left. */
+static fy_staging_block *pop_idle_block(void) {
+    while (idle_blocks) {
+        fy_staging_block *block = idle_blocks;
+        idle_blocks = block->next_idle;
+        if (block->resets == fy_gpu.resets(block->gpu)) return block;
+        existing_blocks--;
+        free(block);
+    }
+    return NULL;
 }
 
 static void release_surplus(void) {
     for (;;) {
-        lock_and_forget_what_was_reset();
-        char *block = existing_blocks > most_blocks() ? pop_idle_block() : NULL;
+        fy_lock(FY_LOCK_STAGING);
+        fy_staging_block *block = existing_blocks > most_blocks() ? pop_idle_block() : NULL;
         if (block) existing_blocks--;
         pthread_cond_broadcast(&block_returned);
         fy_unlock(FY_LOCK_STAGING);
         if (!block) return;
-        fy_gpu.local.release(FERRY_PINNED, block);
+        fy_gpu.unpin(block->gpu, block->memory);
+        free(block);
     }
 }
 
-ferry_status fy_take_blocks(char **blocks, int wanted, int *taken) {
-    lock_and_forget_what_was_reset();
+static ferry_status create_block(ferry_place gpu, fy_staging_block **block) {
+    char *memory = NULL;
+    FY_TRY(fy_gpu.pin(gpu, fy_gpu.block_bytes, &memory));
+    *block = malloc(sizeof **block);
+    if (*block) {
+        **block = (fy_staging_block){memory, gpu, fy_gpu.resets(gpu), NULL};
+        return FERRY_OK;
+    }
+    fy_gpu.unpin(gpu, memory);
+    return FY_FAIL(FERRY_NO_MEMORY, "no memory to record a staging block");
+}
+
+ferry_status fy_take_blocks(ferry_place gpu, fy_staging_block **blocks, int wanted, int *taken) {
+    fy_lock(FY_LOCK_STAGING);
     while (!idle_blocks && existing_blocks >= most_blocks())
         fy_sleep_on(&block_returned, FY_LOCK_STAGING);
-    for (*taken = 0; *taken < wanted && idle_blocks; ++*taken) blocks[*taken] = pop_idle_block();
-    int64_t reserved = fy_clamp(most_blocks() - existing_blocks, 0, wanted - *taken);
+    for (*taken = 0; *taken < wanted && (blocks[*taken] = pop_idle_block());) ++*taken;
+    /* The limit may have fallen below the number in use, with all the idle ones lost. */
+    int64_t reserved = fy_clamp(most_blocks() - existing_blocks, *taken == 0, wanted - *taken);
     existing_blocks += reserved;
     fy_unlock(FY_LOCK_STAGING);
 
     /* Pinning is slow, so it happens outside the lock. */
     for (; reserved > 0; reserved--, ++*taken) {
-        ferry_status status =
-            fy_gpu.local.allocate(FERRY_PINNED, fy_gpu.block_bytes, &blocks[*taken]);
+        ferry_status status = create_block(gpu, &blocks[*taken]);
         if (status == FERRY_OK) continue;
         fy_lock(FY_LOCK_STAGING);
         existing_blocks -= reserved;
@@ -79,12 +85,11 @@ ferry_status fy_take_blocks(char **blocks, int wanted, int *taken) {
     return FERRY_OK;
 }
 
-void fy_return_blocks(char *const *blocks, int count) {
+void fy_return_blocks(fy_staging_block *const *blocks, int count) {
     fy_lock(FY_LOCK_STAGING);
     for (int i = count - 1; i >= 0; i--) {
-        idle_block *block = (idle_block *)blocks[i];
-        block->next = idle_blocks;
-        idle_blocks = block;
+        blocks[i]->next_idle = idle_blocks;
+        idle_blocks = blocks[i];
     }
     fy_unlock(FY_LOCK_STAGING);
     release_surplus();
@@ -92,7 +97,10 @@ void fy_return_blocks(char *const *blocks, int count) {
 
 ferry_status fy_take_lane(fy_queue *lane) {
     int gpu = fy_gpu_number(lane->place);
-    lock_and_forget_what_was_reset();
+    fy_lock(FY_LOCK_STAGING);
+    const uint32_t resets = fy_gpu.resets(lane->place);
+    if (idle_lanes[gpu].resets != resets) idle_lanes[gpu].count = 0;
+    idle_lanes[gpu].resets = resets;
     lane->stream = idle_lanes[gpu].count ? idle_lanes[gpu].stream[--idle_lanes[gpu].count] : NULL;
     fy_unlock(FY_LOCK_STAGING);
     return lane->stream ? FERRY_OK : fy_gpu.open_stream(lane);

@@ -3,11 +3,18 @@
 
 #include "backend.h"
 
-/* Takes from 1 to `wanted` blocks of fy_gpu.block_bytes, and waits if the limit allows none. */
-ferry_status fy_take_blocks(char **blocks, int wanted, int *taken);
+typedef struct fy_staging_block {
+    char *memory;    /* fy_gpu.block_bytes of it */
+    ferry_place gpu; /* that pinned it */
+    uint32_t resets;
+    struct fy_staging_block *next_idle;
+} fy_staging_block;
+
+/* Takes from 1 to `wanted` blocks, and waits if the limit allows none. `gpu` pins any new ones. */
+ferry_status fy_take_blocks(ferry_place gpu, fy_staging_block **blocks, int wanted, int *taken);
 
 /* The first of these is the first to be taken again. */
-void fy_return_blocks(char *const *blocks, int count);
+void fy_return_blocks(fy_staging_block *const *blocks, int count);
 
 /* `lane->place` says on which GPU. A lane is returned idle. */
 ferry_status fy_take_lane(fy_queue *lane);

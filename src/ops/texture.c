@@ -127,7 +127,7 @@ static void release(const fy_allocation *held) {
     if (texels.object)
         fy_gpu.destroy_array(held->place, &texels);
     else
-        fy_allocator_of(held->place)->release(held->place, texels.data);
+        fy_backend_of(held->place)->release(held->place, texels.data);
 }
 
 static ferry_status allocate(ferry_texture *texture) {
@@ -138,15 +138,16 @@ static ferry_status allocate(ferry_texture *texture) {
         FY_TRY(fy_gpu.create_array(texture->place, texture->shape.rank, texels));
     if (!texels->object) {
         char *memory = NULL;
-        FY_TRY(fy_allocator_of(texture->place)->allocate(texture->place, bytes, &memory));
+        FY_TRY(fy_backend_of(texture->place)->allocate(texture->place, bytes, &memory));
         texels->data = memory;
     }
     texels->needs_one_fetch = (int16_t)(texels->object && texels->filter != FERRY_LINEAR_EXACT &&
                                         texels->mode <= FERRY_EDGE);
-    return fy_record_allocation((fy_allocation){release, texels->data, texels->object,
-                                                .place = texture->place,
-                                                .count_resets = fy_gpu.resets},
-                                &texture->private_ticket);
+    return fy_record_allocation(
+        (fy_allocation){release, texels->data, texels->object, .place = texture->place,
+                        .gpu = fy_is_gpu(texture->place) ? texture->place : 0,
+                        .count_resets = fy_gpu.resets},
+        &texture->private_ticket);
 }
 
 static ferry_status create(ferry_texture *texture, const ferry_view *src,

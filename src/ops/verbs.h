@@ -3,6 +3,9 @@
 
 #include "ops/queue.h"
 
+/* Gives the view recorded memory in its place, and the ticket for it. */
+ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gpu);
+
 ferry_status fy_copy(fy_queue queue, const ferry_view *dst, const ferry_view *src);
 ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value);
 ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,

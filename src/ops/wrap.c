@@ -11,28 +11,35 @@ static bool may_be_called(fy_location found, ferry_place place) {
 static ferry_status verify_place(ferry_view *view) {
     if (view->place == FERRY_HOST && !fy_gpu.is_started()) return FERRY_OK;
     fy_range range = fy_view_range(view);
-    fy_location first = fy_gpu.locate((void *)range.begin);
+    const fy_location first = fy_gpu.locate((void *)range.begin),
+                      last = fy_gpu.locate((void *)(range.end - 1));
+    if (fy_is_gpu(view->place) && first.place == FERRY_HOST &&
+        fy_is_gpu(fy_gpu.locate_reserved((void *)range.begin)))
+        return FERRY_OK;
     if (!may_be_called(first, view->place))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "place says %s, but data %p is in %s",
                        fy_place_text(view->place).text, view->data,
                        fy_place_text(first.place).text);
-    if (!may_be_called(fy_gpu.locate((void *)(range.end - 1)), view->place))
+    if (!may_be_called(last, view->place))
         return FY_FAIL(FERRY_OUT_OF_RANGE,
                        "shape %s spans %" PRIuPTR " bytes, which is past the end of data's memory "
                        "in %s",
                        fy_shape_text(&view->shape).text, range.end - range.begin,
                        fy_place_text(view->place).text);
+    /* The copy engine takes no transfer that runs from one registered range into the next. */
+    if (view->place == FERRY_PINNED && first.allocation != last.allocation)
+        view->place = FERRY_HOST;
     return FERRY_OK;
 }
 
 static ferry_place find_place(const ferry_view *view) {
-    fy_range range = fy_view_range(view);
-    ferry_place place = view->data ? fy_gpu.locate((void *)range.begin).place : FERRY_HOST;
-    /* A registered range may cover only the start of an array. */
-    if (place == FERRY_PINNED && range.end > range.begin &&
-        fy_gpu.locate((void *)(range.end - 1)).place != FERRY_PINNED)
-        return FERRY_HOST;
-    return place;
+    if (!view->data) return FERRY_HOST;
+    const fy_range range = fy_view_range(view);
+    const fy_location first = fy_gpu.locate((void *)range.begin);
+    if (range.end == range.begin || fy_is_gpu(first.place)) return first.place;
+    if (first.place == FERRY_HOST) return fy_gpu.locate_reserved((void *)range.begin);
+    const bool is_one_range = fy_gpu.locate((void *)(range.end - 1)).allocation == first.allocation;
+    return is_one_range ? FERRY_PINNED : FERRY_HOST;
 }
 
 static ferry_status settle_place(ferry_view *view, ferry_place place) {

@@ -12,10 +12,12 @@ typedef struct {
     uintptr_t owner;
     uint32_t generation;
     uint32_t next_free;
+    int32_t uses;
 } entry;
 
 static entry *entries;
 static uint32_t capacity, first_free;
+static pthread_cond_t use_ended = PTHREAD_COND_INITIALIZER;
 _Thread_local uintptr_t fy_scope;
 
 static bool grow(void) {
@@ -41,8 +43,7 @@ static entry *find(uint64_t ticket) {
 }
 
 ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket) {
-    if (allocation.place != FERRY_HOST)
-        allocation.resets = allocation.count_resets(allocation.place);
+    if (allocation.gpu) allocation.resets = allocation.count_resets(allocation.gpu);
     fy_lock(FY_LOCK_ALLOCATIONS);
     bool has_room = first_free || grow();
     if (has_room) {
@@ -66,8 +67,36 @@ bool fy_allocation_is_live(uint64_t ticket) {
     return found && !fy_is_lost(&allocation);
 }
 
+bool fy_begin_use(uint64_t ticket) {
+    if (!ticket) return true;
+    fy_lock(FY_LOCK_ALLOCATIONS);
+    entry *found = find(ticket);
+    if (found) found->uses++;
+    fy_unlock(FY_LOCK_ALLOCATIONS);
+    return found;
+}
+
+void fy_end_use(uint64_t ticket) {
+    if (!ticket) return;
+    fy_lock(FY_LOCK_ALLOCATIONS);
+    if (--find(ticket)->uses == 0) pthread_cond_broadcast(&use_ended);
+    fy_unlock(FY_LOCK_ALLOCATIONS);
+}
+
+static void forget_parents_uses(void) {
+    for (uint32_t i = 0; i < capacity; i++) entries[i].uses = 0;
+    use_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, forget_parents_uses);
+}
+
 /* Called with the lock held. Releasing may wait for a GPU, so the lock is let go meanwhile. */
-static void release(entry *found) {
+static void release(uint64_t ticket) {
+    entry *found = NULL;
+    while ((found = find(ticket)) && found->uses > 0) fy_sleep_on(&use_ended, FY_LOCK_ALLOCATIONS);
+    if (!found) return;
     const fy_allocation allocation = found->allocation;
     *found = (entry){.generation = found->generation + 1, .next_free = first_free};
     first_free = (uint32_t)(found - entries) + 1;
@@ -78,8 +107,7 @@ static void release(entry *found) {
 
 void fy_release_allocation(uint64_t ticket) {
     fy_lock(FY_LOCK_ALLOCATIONS);
-    entry *found = find(ticket);
-    if (found) release(found);
+    release(ticket);
     fy_unlock(FY_LOCK_ALLOCATIONS);
 }
 
@@ -96,6 +124,6 @@ void fy_release_owned(uintptr_t lowest_owner, uintptr_t highest_owner) {
         for (uint32_t i = 0; i < capacity; i++)
             if (entries[i].owner >= lowest_owner && entries[i].owner <= highest_owner &&
                 (pass > 0 || entries[i].allocation.uses_others))
-                release(&entries[i]);
+                release((uint64_t)entries[i].generation << 32 | (i + 1));
     fy_unlock(FY_LOCK_ALLOCATIONS);
 }

@@ -12,14 +12,14 @@ typedef struct fy_allocation {
     ferry_place place;
     bool uses_others; /* so it is released before them */
 
-    /* Once its answer for a place that is not the host changes, the allocation is lost. */
+    /* A reset of this GPU, which changes its count, destroys the allocation. 0 for none. */
+    ferry_place gpu;
     uint32_t (*count_resets)(ferry_place);
     uint32_t resets;
 } fy_allocation;
 
 static inline bool fy_is_lost(const fy_allocation *allocation) {
-    return allocation->place != FERRY_HOST &&
-           allocation->count_resets(allocation->place) != allocation->resets;
+    return allocation->gpu && allocation->count_resets(allocation->gpu) != allocation->resets;
 }
 
 /* The allocation is released if it cannot be recorded. */
@@ -28,6 +28,11 @@ bool fy_allocation_is_live(uint64_t ticket);
 
 /* Does nothing if the ticket was already used. */
 void fy_release_allocation(uint64_t ticket);
+
+/* Between these two, releasing the allocation waits. The first is false if it is already gone. A
+ * ticket of 0, for memory that is not Ferry's, passes. */
+bool fy_begin_use(uint64_t ticket);
+void fy_end_use(uint64_t ticket);
 
 /* An owner is an address: of a scope's frame on the stack, or of a static object. Allocations
  * begin with their thread's scope as their owner, which is usually none. */

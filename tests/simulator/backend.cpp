@@ -169,7 +169,17 @@ constexpr fy_gpu_backend make_gpu() {
         snprintf(text, size, "simulated");
         return FERRY_OK;
     };
-    gpu.locate = [](const void *pointer) { return fy_location{sim::place_of(pointer), false}; };
+    gpu.check_kernels = [](ferry_place) -> ferry_status { return FERRY_OK; };
+    gpu.nearest = [](ferry_place) { return current_gpu; };
+    gpu.pin = [](ferry_place, int64_t bytes, char **memory) {
+        return allocate(FERRY_PINNED, bytes, memory, false);
+    };
+    gpu.unpin = [](ferry_place, char *memory) { fy_gpu.local.release(FERRY_PINNED, memory); };
+    gpu.locate = [](const void *pointer) {
+        const ferry_place place = sim::place_of(pointer);
+        return fy_location{place, false, place != FERRY_HOST};
+    };
+    gpu.locate_reserved = [](const void *) -> ferry_place { return FERRY_HOST; };
     gpu.run_on = [](ferry_place place, ferry_status (*function)(void *), void *argument) {
         std::swap(current_gpu, place);
         ferry_status status = function(argument);
