@@ -46,6 +46,13 @@ typedef struct {
     uint64_t allocation; /* the same throughout one allocation or registered range */
 } fy_location;
 
+/* What a thread had before it entered a GPU. */
+typedef struct {
+    void *saved_context;
+    int saved_capture_mode;
+    bool has_entered, has_switched;
+} fy_visit;
+
 /* A GPU is a back end with a bus and streams. */
 typedef struct {
     fy_backend local;
@@ -77,8 +84,14 @@ typedef struct {
     fy_location (*locate)(const void *pointer);
     ferry_place (*locate_reserved)(const void *pointer);
 
-    /* Runs a function with the place as the thread's current GPU. */
-    ferry_status (*run_on)(ferry_place place, ferry_status (*function)(void *), void *argument);
+    /* Makes the GPU the thread's current one, and puts back what it had. A visit starts zeroed. */
+    ferry_status (*enter)(fy_visit *visit, ferry_place gpu);
+    void (*leave)(fy_visit *visit);
+
+    /* Whether the stream, or for a default stream the thread, is in a context on this GPU that the
+     * program has made for itself; and a wait for such a queue. */
+    bool (*is_foreign)(fy_queue queue);
+    ferry_status (*wait_foreign)(fy_queue queue);
 
     /* Copies and writes the border in one step, or sets `is_done` to false. */
     ferry_status (*pad)(fy_queue queue, const ferry_view *dst, const ferry_view *src,

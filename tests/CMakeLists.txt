@@ -1,8 +1,9 @@
 find_library(CMOCKA cmocka REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.c)
-add_library(suite OBJECT ${test_sources} layouts.c support/arrays.c support/main.c support/reference.c)
-target_include_directories(suite PUBLIC ${PROJECT_SOURCE_DIR}/include)
+add_library(suite OBJECT ${test_sources} layouts.c kernels/another_file.c support/arrays.c
+                         support/main.c support/reference.c)
+target_include_directories(suite PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(suite PUBLIC ${CMOCKA} Threads::Threads m)
 
 add_executable(ferry_tests)

@@ -6,8 +6,9 @@
  *     }
  *     ferry_status status = FERRY_LAUNCH(ramp, a, NULL, a);
  *
- * With -DFERRY_CHECKED, a wrong type, rank or index is an error that names it and its line. The
- * access is not made, and every launch waits. */
+ * A wrong type or rank is an error that names it and its line, and the access is not made. With
+ * -DFERRY_CHECKED, so is a wrong index; a race or a write to a read-only view is an error too, and
+ * every launch waits. */
 #ifndef FERRY_KERNEL_H
 #define FERRY_KERNEL_H
 
@@ -23,12 +24,16 @@
 #include "detail/launch.h"
 #endif
 
+/* Last, since it renames functions that the others use. */
+#include "detail/atomics.h"
+
 /* Marks a kernel, and each function that it calls. */
 #define FERRY_KERNEL static inline FERRY_ANYWHERE_
 
 /* Runs the next statement once for every index of the view, in no fixed order. It declares one
  * const int64_t for each axis. A kernel has one such loop, and no iteration may read what another
- * writes. Leave an iteration with `continue`, never with `return`. */
+ * writes. Leave an iteration with `continue`, never with `return`. A loop inside that one is a
+ * plain loop over all of its view. */
 #define FERRY_FOR_EACH(view, ...) FERRY_FOR_EACH_(view, FERRY_LENGTH_(__VA_ARGS__), __VA_ARGS__)
 
 /* The element at these indices, to read or to assign. `type` must be the view's own. */
@@ -38,7 +43,8 @@
 
 /* Runs kernel(...) where `view` lives, with enough threads to cover it, and gives a ferry_status.
  * Of its 1 to 16 arguments, each view and texture must be valid, aligned and in that same place.
- * The stream works as in a verb. On the CPU, -fopenmp brings threads. */
+ * The stream works as in a verb; a launch that returns early leaves its mistakes to the next call
+ * that waits for its GPU. On the CPU, -fopenmp brings threads. */
 #define FERRY_LAUNCH(kernel, view, stream, ...) FERRY_LAUNCH_(kernel, view, stream, __VA_ARGS__)
 
 /* A texture's value at fractional indices: float ferry_tex3(ferry_texture, float, float, float). */
@@ -51,8 +57,9 @@
 #define ferry_tex2_complex(texture, i, j) FERRY_TEXEL_(texture, 2, true, i, j, 0)
 #define ferry_tex3_complex(texture, i, j, k) FERRY_TEXEL_(texture, 3, true, i, j, k)
 
-/* Under FERRY_CHECKED, reports the first mistake that this file's code has made outside a
- * FERRY_LAUNCH: on this thread, or in a plain __global__ function on the current GPU. */
+/* Reports the first mistake that no status has carried: of this thread outside a FERRY_LAUNCH, of a
+ * launch that returned early and has ended since, or under FERRY_CHECKED of this file's plain
+ * __global__ functions on the current GPU. */
 static inline FERRY_MUST_CHECK ferry_status ferry_check_kernels(void) {
     return ferry_check_kernels_();
 }

@@ -13,6 +13,7 @@
 #include <ferry/ferry.h>
 
 #include "detail/kept.h"
+#include "detail/misreads.h"
 #include "detail/mx.h"
 
 /* The arguments of mexFunction. */
@@ -27,7 +28,12 @@ typedef struct ferry_mex_call {
  * pipelines that the thread creates inside it are freed however it ends. */
 #define FERRY_MEX(call)                                                                            \
     static void ferry_mex_body_(ferry_mex_call *);                                                 \
-    static void ferry_mex_run_(void *argument) { ferry_mex_body_((ferry_mex_call *)argument); }    \
+    static void ferry_mex_run_(void *argument) {                                                   \
+        ferry_mex_body_((ferry_mex_call *)argument);                                               \
+        ferry_post_misreads_("FERRY_AT");                                                          \
+        ferry_release_(NULL);                                                                      \
+        ferry_mex_check(ferry_take_fault_("FERRY_MEX", false));                                    \
+    }                                                                                              \
     FERRY_MARKS_                                                                                   \
     ferry_mex_file_ ferry_this_file_;                                                              \
     void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray *prhs[]) {                 \
@@ -42,26 +48,45 @@ static inline void ferry_mex_check(ferry_status status) {
     if (status != FERRY_OK) FERRY_RAISE_(status, "%s", ferry_error());
 }
 
-/* A read-only, dense, column-major view of an input, counted from 0. It may be a ferry.Array, which
- * stays where it is. Its class must be `dtype`, and its shape is given `rank` axes by adding or
- * dropping lengths of 1; zero accepts any class, or any rank. Rank 1 takes a row or a column.
- * Nothing is copied, except a real input where `dtype` is its complex twin. */
-static inline ferry_view ferry_mex_input(const ferry_mex_call *call, int index, ferry_dtype dtype,
-                                         int rank) {
+static inline const mxArray *ferry_mex_argument_(const ferry_mex_call *call, int index) {
     if (index < 0 || index >= call->nrhs)
         FERRY_RAISE_(FERRY_BAD_ARGUMENT, "input %d is missing: the call has %d", index + 1,
                      call->nrhs);
-    ferry_view view = ferry_view_of_mx_(call->prhs[index], index + 1);
+    return call->prhs[index];
+}
+
+/* A read-only, dense, column-major view of an input, counted from 0. It may be a ferry.Array, which
+ * stays where it is. Its class must be `dtype`, and its shape is given `rank` axes by adding or
+ * dropping lengths of 1; zero accepts any class, or any rank. Rank 1 takes a row or a column.
+ * Nothing is copied, except a real input where `dtype` is its complex twin. Under FERRY_CHECKED, a
+ * write to it is undone and raises an error. */
+static inline ferry_view ferry_mex_input(const ferry_mex_call *call, int index, ferry_dtype dtype,
+                                         int rank) {
+    ferry_view view = ferry_view_of_mx_(ferry_mex_argument_(call, index), index + 1);
+#ifdef FERRY_CHECKED
+    ferry_mex_check(ferry_watch_input_(view, index + 1));
+#endif
     /* The interpreter drops imaginary parts that are all zero. */
     if (view.dtype != dtype && view.dtype == ferry_real_twin_(dtype)) {
         const ferry_view real = view;
         view = ferry_alloc(dtype, real.shape, FERRY_COL_MAJOR, real.place);
         ferry_mex_check(ferry_copy(view, real, NULL));
     }
-    if (dtype && view.dtype != dtype)
-        FERRY_RAISE_(FERRY_TYPE_MISMATCH, "input %d must be %s, but it is %s", index + 1,
-                     ferry_class_of_(dtype).name, ferry_class_of_(view.dtype).name);
-    view = ferry_read_only(ferry_with_rank_(view, rank, index + 1));
+    view = ferry_read_only(ferry_with_form_(view, dtype, rank, index + 1));
+    ferry_mex_check(view.status);
+    return view;
+}
+
+/* The same view, but writable, to update a ferry.Array in place. That class is a handle, so every
+ * variable that names the array sees the change. An ordinary array is refused. */
+static inline ferry_view ferry_mex_in_place(const ferry_mex_call *call, int index,
+                                            ferry_dtype dtype, int rank) {
+    const mxArray *array = ferry_mex_argument_(call, index);
+    if (mxIsNumeric(array) || !mxIsClass(array, "ferry.Array"))
+        FERRY_RAISE_(FERRY_READ_ONLY, "input %d must be a ferry.Array to be changed in place",
+                     index + 1);
+    const ferry_view view =
+        ferry_with_form_(ferry_view_of_object_(array, index + 1), dtype, rank, index + 1);
     ferry_mex_check(view.status);
     return view;
 }

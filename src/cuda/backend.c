@@ -18,11 +18,6 @@ static ferry_status describe(ferry_place place, char *text, size_t size) {
     return FERRY_OK;
 }
 
-static ferry_status run_on(ferry_place place, ferry_status (*function)(void *), void *argument) {
-    FY_VISIT(place);
-    return function(argument);
-}
-
 static ferry_status launch_rows(const fy_rows_plan *plan, ferry_stream stream) {
     return fy_cuda_status((cudaError_t)fy_launch_rows(plan, stream), "launch a kernel");
 }
@@ -142,6 +137,11 @@ static ferry_status wait_for(fy_queue queue) {
     return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
 }
 
+/* With no visit, a default stream is that of the thread's own context. */
+static ferry_status wait_foreign(fy_queue queue) {
+    return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
+}
+
 static ferry_status await_event(fy_queue queue, cudaEvent_t event) {
     FY_VISIT(queue.place);
     return fy_cuda_status(cudaStreamWaitEvent(queue.stream, event, 0), "order two streams");
@@ -182,7 +182,10 @@ const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
                                .resets = fy_cuda_resets,
                                .locate = fy_cuda_locate,
                                .locate_reserved = fy_cuda_locate_reserved,
-                               .run_on = run_on,
+                               .enter = fy_enter,
+                               .leave = fy_leave,
+                               .is_foreign = fy_cuda_is_foreign,
+                               .wait_foreign = wait_foreign,
                                .pad = pad,
                                .transfer = transfer,
                                .create_array = fy_cuda_create_array,

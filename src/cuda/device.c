@@ -12,6 +12,7 @@ static struct {
     CUresult (*retain_primary)(CUcontext *, CUdevice);
     CUresult (*get_primary_state)(CUdevice, unsigned *, int *);
     CUresult (*get_context_id)(CUcontext, unsigned long long *);
+    CUresult (*get_stream_context)(CUstream, CUcontext *);
 } driver;
 
 static atomic_bool has_tried, is_forked;
@@ -43,6 +44,7 @@ static cudaError_t start(void) {
     if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &driver.retain_primary);
     if (!error) error = find_entry("cuDevicePrimaryCtxGetState", &driver.get_primary_state);
     if (!error) error = find_entry("cuCtxGetId", &driver.get_context_id);
+    if (!error) error = find_entry("cuStreamGetCtx", &driver.get_stream_context);
     for (int n = 0, major = 0, minor = 0; !error && n < fy_min(gpu_count, FY_MAX_GPUS); n++) {
         cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, n);
         cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, n);
@@ -138,15 +140,31 @@ ferry_place fy_cuda_nearest(ferry_place preferred) {
 
 bool fy_cuda_is_forked(void) { return is_forked; }
 
+static bool is_default(ferry_stream stream) {
+    return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
+bool fy_cuda_is_foreign(fy_queue queue) {
+    CUcontext context = NULL;
+    if (is_default(queue.stream))
+        driver.get_context(&context);
+    else
+        driver.get_stream_context(queue.stream, &context);
+    if (!context || context == primary[fy_gpu_number(queue.place)]) return false;
+    if (is_default(queue.stream) && fy_cuda_current() != queue.place) return false;
+    /* Before the first visit, the primary context's handle is not known. */
+    __attribute__((cleanup(fy_leave))) fy_visit visit = {0};
+    return fy_enter(&visit, queue.place) == FERRY_OK &&
+           context != primary[fy_gpu_number(queue.place)];
+}
+
 ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
     *place = FERRY_AUTO;
-    if (gpu_count == 1 || !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread)
-        return FERRY_OK;
+    if (gpu_count == 1 || is_default(stream)) return FERRY_OK;
     /* cudaStreamGetDevice would fail on a capturing stream, and its context can always be asked. */
-    CUresult (*get_stream_context)(CUstream, CUcontext *) = NULL;
-    FY_TRY(fy_cuda_status(find_entry("cuStreamGetCtx", &get_stream_context), "query a stream"));
     CUcontext context = NULL, saved = NULL;
-    FY_TRY(fy_cuda_status((cudaError_t)get_stream_context(stream, &context), "query the stream"));
+    FY_TRY(fy_cuda_status((cudaError_t)driver.get_stream_context(stream, &context),
+                          "query the stream"));
     driver.get_context(&saved);
     driver.set_context(context);
     *place = fy_cuda_current();
@@ -177,18 +195,22 @@ ferry_status fy_enter(fy_visit *visit, ferry_place place) {
     bool is_first_visit = !context;
     if (is_first_visit)
         FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
-    driver.get_context(&visit->saved_context);
+    CUcontext saved = NULL;
+    driver.get_context(&saved);
+    visit->saved_context = saved;
     visit->has_switched = visit->saved_context != context;
     if (visit->has_switched || is_first_visit) driver.set_context(context);
     /* Another stream's capture must neither forbid these calls nor be spoilt by them. */
-    visit->saved_mode = cudaStreamCaptureModeRelaxed;
-    cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    visit->saved_capture_mode = (int)mode;
     visit->has_entered = true;
     if (is_first_visit) prepare(number, context);
     return FERRY_OK;
 }
 
 void fy_leave(fy_visit *visit) {
-    if (visit->has_entered) cudaThreadExchangeStreamCaptureMode(&visit->saved_mode);
+    enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)visit->saved_capture_mode;
+    if (visit->has_entered) cudaThreadExchangeStreamCaptureMode(&mode);
     if (visit->has_switched) driver.set_context(visit->saved_context);
 }

@@ -19,11 +19,7 @@ ferry_place fy_cuda_current(void);
 ferry_place fy_cuda_nearest(ferry_place preferred);
 ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place);
 
-typedef struct {
-    CUcontext saved_context;
-    enum cudaStreamCaptureMode saved_mode;
-    bool has_entered, has_switched;
-} fy_visit;
+bool fy_cuda_is_foreign(fy_queue queue);
 
 ferry_status fy_enter(fy_visit *visit, ferry_place place);
 void fy_leave(fy_visit *visit);

@@ -1,4 +1,5 @@
 /* ferry_alloc and ferry_free. */
+#include "ops/faults.h"
 #include "ops/verbs.h"
 #include "view/allocations.h"
 #include "view/derive.h"
@@ -47,7 +48,7 @@ static ferry_status allocate(ferry_view *view, ferry_layout layout) {
     FY_TRY(check_padded_size(view, &order, row_unit));
     int64_t bytes = fy_lay_out(view, &order, row_unit);
     if (bytes == 0) return FERRY_OK;
-    view->private_flags = FY_OWNS;
+    view->private_flags = FY_OWNS | fy_local_flag();
     return fy_allocate(view, bytes, view->place == FERRY_PINNED ? fy_nearest_gpu() : 0);
 }
 

@@ -209,6 +209,7 @@ ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *
     FY_TRY(j.backend->can_transform());
     j.plan = fy_plan_fft(&j.problem, &dst);
     fy_queue queue;
-    FY_TRY(fy_begin_verb(&queue, (ferry_place[]){j.queue.place, dst.place, src.place}, 3, stream));
+    FY_TRY(fy_begin_verb_in_primary(&queue, (ferry_place[]){j.queue.place, dst.place, src.place}, 3,
+                                    stream));
     return fy_end_verb(queue, run(&j, queue, &dst, &src));
 }

@@ -1,8 +1,11 @@
-/* The library's share of FERRY_LAUNCH: its checks, and the words for what checked code records. */
-#include <ferry/detail/exports.h>
+/* The library's share of FERRY_LAUNCH: what comes before the kernel, and after it. */
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "ops/queue.h"
+#include "ops/faults.h"
+#include "ops/verbs.h"
+#include "ops/watch.h"
+#include "view/allocations.h"
 #include "view/check.h"
 
 static void name_launch(const char *kernel) {
@@ -11,18 +14,11 @@ static void name_launch(const char *kernel) {
     fy_name_call(kernel ? name : "ferry_check_kernels");
 }
 
-/* The dtype that a C type's set of them is named after. */
-static const char *types_name(uint32_t types) {
-    if (types == (1U << FERRY_F16 | 1U << FERRY_BF16)) return "a 16-bit float";
-    if (types != 1U << FERRY_BOOL) types &= ~(1U << FERRY_BOOL);
-    return types ? ferry_dtype_name(__builtin_ctz(types)) : "a type that matches no dtype";
-}
-
 static ferry_status check_span(const ferry_argument_ *span, const char *name) {
     const ferry_view *view = span->view;
     if (!(span->types >> view->dtype & 1))
         return FY_FAIL(FERRY_TYPE_MISMATCH, "%s holds %s, but its span has the element type %s",
-                       name, ferry_dtype_name(view->dtype), types_name(span->types));
+                       name, ferry_dtype_name(view->dtype), fy_types_name(span->types));
     if (span->rank != view->shape.rank)
         return FY_FAIL(FERRY_SHAPE_MISMATCH, "%s has shape %s, but its span has rank %d", name,
                        fy_shape_text(&view->shape).text, span->rank);
@@ -84,44 +80,126 @@ ferry_status ferry_begin_launch_(const char *kernel, const ferry_argument_ *argu
                    fy_place_text(queue.place).text, fy_place_text(where).text);
 }
 
-static ferry_status report_index(const ferry_fault_ *fault) {
-    const ferry_shape *index = &fault->index, *shape = &fault->shape;
-    int axis = 0;
-    while (index->dim[axis] >= 0 && index->dim[axis] < shape->dim[axis]) axis++;
-    bool fits_another = false;
-    for (int a = 0; a < shape->rank; a++)
-        fits_another |= index->dim[axis] >= 0 && index->dim[axis] < shape->dim[a] &&
-                        index->dim[a] < shape->dim[axis];
-    return FY_FAIL(FERRY_OUT_OF_RANGE,
-                   "%s: index %" PRId64 " is out of range on axis %d, which has length %" PRId64
-                   " (element %s of shape %s)%s",
-                   fault->site, index->dim[axis], axis, shape->dim[axis], fy_shape_text(index).text,
-                   fy_shape_text(shape).text, fits_another ? "; are the axes swapped?" : "");
+/* What lies in ferry_launch_.state. */
+typedef struct __attribute__((may_alias)) {
+    ferry_place place; /* the processor */
+    ferry_worker_ outer;
+    fy_visit visit;
+    fy_mailbox_lease lease;
+    uint64_t touches_ticket;
+    fy_watch *watches; /* null, or one for each argument */
+} launch_state;
+
+_Static_assert(sizeof(launch_state) <= sizeof((ferry_launch_){0}.state), "the state fits");
+
+/* A texture belongs to the primary context. Any other launch stays in a context of the program's
+ * own, where the rest of its state is. */
+static ferry_status enter_gpu(ferry_launch_ *launch, launch_state *state) {
+    fy_queue queue = {state->place, launch->stream};
+    const bool is_checked = launch->flags & FERRY_CHECKS_ALL_;
+    if (is_checked) FY_TRY(fy_refuse_capture(queue, "the wait of FERRY_CHECKED"));
+    const bool is_foreign = fy_gpu.is_foreign(queue);
+    const bool moves = is_foreign && (launch->flags & FERRY_MAY_HOLD_TEXTURE_);
+    if (moves) FY_TRY(fy_leave_foreign_context(&queue));
+    launch->stream = queue.stream;
+
+    const bool waits = is_checked || !queue.stream;
+    const bool is_stages = !waits && queue.stream == fy_this_stage.stream;
+    fy_mailbox_lease *lease = is_stages ? fy_this_stage.lease : &state->lease;
+    if (!lease->mailbox) FY_TRY(fy_take_mailbox(lease, queue.place, !waits && !is_stages));
+    launch->checks.mailbox = lease->mailbox;
+    return is_foreign && !moves ? FERRY_OK : fy_gpu.enter(&state->visit, queue.place);
+}
+
+/* The table has room for a few arrays like the one to cover, within 8 MiB. */
+static ferry_status create_touches(ferry_launch_ *launch, launch_state *state) {
+    enum { LEAST_SLOTS = 1 << 9, MOST_SLOTS = 1 << 16, SLOTS_PER_ITERATION = 8 };
+    const int64_t count = fy_count(&launch->arguments[0].view->shape);
+    int64_t slots = LEAST_SLOTS;
+    while (slots < MOST_SLOTS && slots / SLOTS_PER_ITERATION < count) slots *= 2;
+    const int64_t bytes = (2 * slots + 1) * (int64_t)sizeof(ferry_touch_);
+    ferry_view table = {
+        .shape = {1, {bytes}}, .stride = {1}, .dtype = FERRY_U8, .place = state->place};
+    FY_TRY(fy_allocate(&table, bytes, 0));
+    state->touches_ticket = table.private_ticket;
+    launch->checks.touches = table.data;
+    launch->checks.slots = (uint64_t)slots;
+    const fy_queue queue = {state->place, NULL};
+    return fy_end_verb(queue, fy_fill(queue, &table, &(fy_element){{0}}));
+}
+
+/* An array may be passed twice, as in an update in place. */
+static bool is_written_elsewhere(const ferry_launch_ *launch, const ferry_view *view) {
+    for (int i = 1; i < launch->count; i++) {
+        const ferry_view *other = launch->arguments[i].view;
+        if (other && !(other->private_flags & FY_IS_READ_ONLY) &&
+            fy_ranges_meet(fy_view_range(other), fy_view_range(view)))
+            return true;
+    }
+    return false;
+}
+
+static ferry_status watch_read_only_views(const ferry_launch_ *launch, launch_state *state) {
+    state->watches = calloc((size_t)launch->count, sizeof *state->watches);
+    if (!state->watches) return FY_FAIL(FERRY_NO_MEMORY, "no memory to check a launch");
+    for (int i = 1; i < launch->count; i++) {
+        const ferry_view *view = launch->arguments[i].view;
+        if (view && (view->private_flags & FY_IS_READ_ONLY) && !is_written_elsewhere(launch, view))
+            FY_TRY(fy_begin_watch(&state->watches[i], *view, launch->stream, "argument", i));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status prepare_checks(ferry_launch_ *launch, launch_state *state) {
+    launch->checks = (ferry_checks_){.mailbox = &launch->mailbox};
+    if (fy_is_gpu(state->place)) FY_TRY(enter_gpu(launch, state));
+    if (launch->flags & FERRY_CHECKS_RACES_) FY_TRY(create_touches(launch, state));
+    return launch->flags & FERRY_CHECKS_ALL_ ? watch_read_only_views(launch, state) : FERRY_OK;
+}
+
+ferry_status ferry_open_launch_(ferry_launch_ *launch) {
+    FY_TRY(ferry_begin_launch_(launch->kernel, launch->arguments, launch->count, launch->stream,
+                               launch->flags & FERRY_HAS_GPU_CODE_));
+    const ferry_view *cover = launch->arguments[0].view;
+    if (fy_count(&cover->shape) == 0) return FERRY_OK;
+    if (launch->flags & FERRY_CHECKS_ALL_) FY_TRY(fy_empty_mailbox(&ferry_this_thread_()->mailbox));
+    launch_state *state = (launch_state *)launch->state;
+    *state = (launch_state){fy_processor_of(cover->place), .outer = ferry_this_thread_()->worker};
+    for (int i = 1; i < launch->count; i++)
+        if (launch->arguments[i].view)
+            ((ferry_view *)launch->arguments[i].view)->private_flags |= FERRY_IS_ARGUMENT_;
+    launch->is_open = true;
+    const ferry_status status = prepare_checks(launch, state);
+    return status == FERRY_OK ? status : ferry_close_launch_(launch, status);
+}
+
+ferry_status ferry_close_launch_(ferry_launch_ *launch, ferry_status status) {
+    if (!launch->is_open) return status;
+    launch->is_open = false;
+    launch_state *state = (launch_state *)launch->state;
+    ferry_this_thread_()->worker = state->outer;
+    if (fy_is_gpu(state->place)) fy_gpu.leave(&state->visit);
+    char earlier[FY_MESSAGE_BYTES];
+    if (status != FERRY_OK) snprintf(earlier, sizeof earlier, "%s", ferry_error());
+    for (int i = 1; state->watches && i < launch->count; i++)
+        fy_end_watch(&state->watches[i], &launch->mailbox);
+    free(state->watches);
+    if (state->touches_ticket) fy_release_allocation(state->touches_ticket);
+
+    name_launch(launch->kernel);
+    const bool has_waited = state->lease.number > 0;
+    ferry_status found = fy_return_mailbox(&state->lease);
+    /* Only a write to a read-only view is posted here after a GPU's launch, and it matters most. */
+    found = fy_first_failure(fy_empty_mailbox(&launch->mailbox), found);
+    if (found == FERRY_OK && status == FERRY_OK && has_waited)
+        found = fy_take_late_fault(state->place);
+    if (status != FERRY_OK) fy_restore_error(earlier);
+    return fy_first_failure(status, found);
 }
 
 ferry_status ferry_report_fault_(const char *kernel, const ferry_fault_ *fault) {
     name_launch(kernel);
-    if (fault->kind != 0 && !fy_is_dtype(fault->dtype))
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s: the array is zeroed, freed or failed", fault->site);
-    switch (fault->kind) {
-    case FERRY_WRONG_TYPE_:
-        return FY_FAIL(FERRY_TYPE_MISMATCH,
-                       "%s: wrong element type: the array holds %s, but is accessed as %s",
-                       fault->site, ferry_dtype_name(fault->dtype), types_name(fault->types));
-    case FERRY_WRONG_RANK_:
-        return FY_FAIL(FERRY_SHAPE_MISMATCH, "%s: shape %s has rank %d, but it is indexed with %d",
-                       fault->site, fy_shape_text(&fault->shape).text, fault->shape.rank,
-                       fault->index.rank);
-    case FERRY_WRONG_PLACE_:
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s: the array is in %s, but this code runs on %s",
-                       fault->site, fy_place_text(fault->place).text,
-                       fy_is_gpu(fault->place) ? "the CPU" : "a GPU");
-    case FERRY_WRONG_INDEX_: return report_index(fault);
-    default:
-        if (fault->unfinished_loops == 0) return FERRY_OK;
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "a `return` or `goto` left FERRY_FOR_EACH, which skips "
-                                           "other indices; use `continue`");
-    }
+    return fy_report_fault(fault);
 }
 
 ferry_status ferry_report_cuda_(const char *kernel, const char *error) {

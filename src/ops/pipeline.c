@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ops/faults.h"
 #include "ops/verbs.h"
 #include "view/allocations.h"
 #include "view/check.h"
@@ -31,8 +32,9 @@ typedef struct {
 typedef struct {
     ferry_pipeline *pipeline;
     fy_queue queue;
-    const fy_queue *stages; /* shared by the slots of one place */
-    uint32_t resets;        /* of its GPU, when the pipeline was created */
+    const fy_queue *stages;   /* shared by the slots of one place */
+    uint32_t resets;          /* of its GPU, when the pipeline was created */
+    fy_mailbox_lease mailbox; /* for the launches of its frame's stage */
     buffer inbox, input, output;
     frame *frame; /* null while the slot is free */
     pthread_cond_t has_frame;
@@ -83,6 +85,7 @@ static void *deliver_frames(void *argument) {
         if (!f) return NULL;
         ferry_status status = f->status ? FERRY_OK : fy_copy(s->queue, &f->dst, &s->output.view);
         record_status(f, finish(s->queue, status));
+        record_status(f, fy_return_mailbox(&s->mailbox));
         for (int side = 0; side < 2; side++) fy_end_use(f->in_use[side]);
         pthread_mutex_lock(&p->lock);
         f->is_delivered = true;
@@ -122,8 +125,7 @@ static bool is_called_by_stage(const ferry_pipeline *p) {
     return p->thread_in_stage == &this_thread;
 }
 
-static ferry_status call_stage(void *argument) {
-    const slot *s = argument;
+static ferry_status call_stage(const slot *s) {
     char earlier[FY_MESSAGE_BYTES];
     snprintf(earlier, sizeof earlier, "%s", ferry_error());
     fy_restore_error("");
@@ -140,6 +142,17 @@ static ferry_status call_stage(void *argument) {
     return status;
 }
 
+static ferry_status call_stage_on_gpu(slot *s) {
+    fy_visit visit = {0};
+    FY_TRY(fy_gpu.enter(&visit, s->queue.place));
+    const fy_stage_mailbox outer = fy_this_stage;
+    fy_this_stage = (fy_stage_mailbox){&s->mailbox, s->stages->stream};
+    const ferry_status status = call_stage(s);
+    fy_this_stage = outer;
+    fy_gpu.leave(&visit);
+    return status;
+}
+
 /* The stage is queued while the upload is still under way. */
 static void run_stage(slot *s, frame *f, bool is_reading_src) {
     if (!fy_is_gpu(s->queue.place)) {
@@ -147,7 +160,7 @@ static void run_stage(slot *s, frame *f, bool is_reading_src) {
         return;
     }
     if (is_reading_src) record_status(f, fy_gpu.order(*s->stages, s->queue));
-    if (f->status == FERRY_OK) record_status(f, fy_gpu.run_on(s->queue.place, call_stage, s));
+    if (f->status == FERRY_OK) record_status(f, call_stage_on_gpu(s));
     if (is_reading_src) record_status(f, fy_gpu.wait(s->queue));
     /* A stage that failed may still have queued work on the buffers. */
     ferry_status status = fy_gpu.order(s->queue, *s->stages);

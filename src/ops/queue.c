@@ -1,5 +1,6 @@
 #include "ops/queue.h"
 
+#include "ops/faults.h"
 #include "view/check.h"
 
 ferry_status fy_refuse_capture(fy_queue queue, const char *reason) {
@@ -64,9 +65,23 @@ ferry_status fy_begin_verb(fy_queue *queue, const ferry_place *places, int count
     return FERRY_OK;
 }
 
+ferry_status fy_leave_foreign_context(fy_queue *queue) {
+    FY_TRY(fy_refuse_capture(*queue, "work in the primary context for a stream of another"));
+    FY_TRY(fy_gpu.wait_foreign(*queue));
+    queue->stream = NULL;
+    return FERRY_OK;
+}
+
+ferry_status fy_begin_verb_in_primary(fy_queue *queue, const ferry_place *places, int count,
+                                      ferry_stream stream) {
+    FY_TRY(fy_begin_verb(queue, places, count, stream));
+    return queue->stream && fy_gpu.is_foreign(*queue) ? fy_leave_foreign_context(queue) : FERRY_OK;
+}
+
 ferry_status fy_end_verb(fy_queue queue, ferry_status status) {
-    if (!fy_is_gpu(queue.place) || queue.stream) return status;
-    return fy_first_failure(status, fy_gpu.wait(queue));
+    if (!fy_is_gpu(queue.place)) return status;
+    if (!queue.stream) status = fy_first_failure(status, fy_gpu.wait(queue));
+    return status == FERRY_OK ? fy_take_late_fault(queue.place) : status;
 }
 
 ferry_status ferry_wait(ferry_stream stream) {
@@ -78,7 +93,8 @@ ferry_status ferry_wait(ferry_stream stream) {
         FY_TRY(fy_resolve_place(&queue.place));
     if (!fy_is_gpu(queue.place)) return FERRY_OK;
     FY_TRY(fy_refuse_capture(queue, "a wait"));
-    return fy_gpu.wait(queue);
+    FY_TRY(fy_gpu.wait(queue));
+    return fy_take_late_fault(queue.place);
 }
 
 ferry_status ferry_wait_place(ferry_place place) {
@@ -86,9 +102,11 @@ ferry_status ferry_wait_place(ferry_place place) {
     FY_TRY(fy_check_place(place, "place"));
     FY_TRY(fy_resolve_place(&place));
     if (place == FERRY_HOST) return FERRY_OK;
-    if (fy_is_gpu(place)) return fy_gpu.wait_for_all(place);
     int count = 0;
     FY_TRY(fy_gpu.count(&count));
-    for (int n = 0; n < count; n++) FY_TRY(fy_gpu.wait_for_all(FERRY_GPU(n)));
+    const ferry_place first = fy_is_gpu(place) ? place : FERRY_GPU(0);
+    const ferry_place last = fy_is_gpu(place) ? place : FERRY_GPU(count - 1);
+    for (ferry_place gpu = first; gpu <= last; gpu++) FY_TRY(fy_gpu.wait_for_all(gpu));
+    for (ferry_place gpu = first; gpu <= last; gpu++) FY_TRY(fy_take_late_fault(gpu));
     return FERRY_OK;
 }

@@ -7,7 +7,15 @@
 ferry_status fy_begin_verb(fy_queue *queue, const ferry_place *places, int count,
                            ferry_stream stream);
 
-/* Waits, if the caller gave no stream. */
+/* The same, for a verb with a texture or an FFT plan, which only the primary context can use. */
+ferry_status fy_begin_verb_in_primary(fy_queue *queue, const ferry_place *places, int count,
+                                      ferry_stream stream);
+
+/* Waits for a queue of a context that the program has made, and makes it the primary context's with
+ * no stream. */
+ferry_status fy_leave_foreign_context(fy_queue *queue);
+
+/* Waits, if the caller gave no stream. It also reports the mistakes of earlier launches. */
 ferry_status fy_end_verb(fy_queue queue, ferry_status status);
 
 /* `reason` completes "a graph cannot replay ...". */

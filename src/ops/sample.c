@@ -150,7 +150,7 @@ ferry_status ferry_sample(ferry_view dst, ferry_texture texture, ferry_view coor
     FY_TRY(check(&dst, &texture, &coordinates));
     if (fy_count(&dst.shape) == 0) return FERRY_OK;
     fy_queue queue;
-    FY_TRY(fy_begin_verb(&queue, (ferry_place[]){texture.place, dst.place, coordinates.place}, 3,
-                         stream));
+    FY_TRY(fy_begin_verb_in_primary(
+        &queue, (ferry_place[]){texture.place, dst.place, coordinates.place}, 3, stream));
     return fy_end_verb(queue, run(queue, &dst, &texture, &coordinates));
 }

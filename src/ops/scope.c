@@ -2,6 +2,7 @@
 #include <ferry/detail/exports.h>
 
 #include "ops/pipeline.h"
+#include "ops/watch.h"
 #include "view/allocations.h"
 
 /* The stack grows down, so a scope at or below this frame has ended, if only by a longjmp. */
@@ -16,13 +17,17 @@ void ferry_run_scope_(void (*body)(void *), void *argument) {
     __attribute__((cleanup(end_scopes))) uintptr_t outer = 0;
     if (fy_scope > (uintptr_t)&outer) outer = fy_scope;
     end_scopes(&outer);
+    /* An earlier call may have left a kernel, or a mistake, by a longjmp. */
+    if (!outer) *ferry_this_thread_() = (ferry_thread_){.worker = {0}};
     fy_scope = (uintptr_t)&outer;
     body(argument);
 }
 
 void ferry_release_(const void *owner) {
     uintptr_t address = owner ? (uintptr_t)owner : fy_scope;
+    fy_inputs_are_alive = !owner;
     if (address) fy_release_owned(address, address);
+    fy_inputs_are_alive = false;
 }
 
 void ferry_hand_over_(uint64_t ticket, const ferry_pipeline *pipeline, const void *owner) {

@@ -78,7 +78,8 @@ static ferry_status update(const ferry_texture *texture, const ferry_view *src,
                            ferry_stream stream) {
     if (fy_count(&src->shape) == 0) return FERRY_OK;
     fy_queue queue;
-    FY_TRY(fy_begin_verb(&queue, (ferry_place[]){texture->place, src->place}, 2, stream));
+    FY_TRY(
+        fy_begin_verb_in_primary(&queue, (ferry_place[]){texture->place, src->place}, 2, stream));
     return fy_end_verb(queue, fill(queue, texture, src));
 }
 

@@ -1,4 +1,5 @@
 /* Views of memory that the caller owns. */
+#include "ops/faults.h"
 #include "ops/place.h"
 #include "view/derive.h"
 
@@ -45,6 +46,7 @@ static ferry_place find_place(const ferry_view *view) {
 static ferry_status settle_place(ferry_view *view, ferry_place place) {
     FY_TRY(fy_check_place(place, "place"));
     view->place = FERRY_HOST;
+    view->private_flags = fy_local_flag();
     FY_TRY(fy_check_view(view, "data"));
     view->place = place == FERRY_AUTO ? find_place(view) : place;
     FY_TRY(fy_resolve_place(&view->place));

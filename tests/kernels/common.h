@@ -4,6 +4,7 @@
 #include <ferry/kernel.h>
 #include <stdlib.h>
 
+#include "support/device.h"
 #include "support/suite.h"
 
 #ifdef __CUDACC__
@@ -11,6 +12,12 @@
 #else
 #define WHERE_IT_RUNS(test) ON_HOST(test)
 #endif
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    void
+    number_in_another_file(ferry_view a);
 
 static inline ferry_view zeros(ferry_dtype dtype, ferry_shape shape, ferry_layout layout,
                                ferry_place place) {

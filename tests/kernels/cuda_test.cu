@@ -2,7 +2,6 @@
 #include <ferry/pitched.h>
 
 #include "span_test.cpp"
-#include "support/device.h"
 
 static __global__ void plain_lookup(ferry_view a, ferry_texture t) {
     FERRY_AT(int64_t, a, blockIdx.x, threadIdx.x) = (int64_t)ferry_tex2(t, blockIdx.x, threadIdx.x);
@@ -10,10 +9,20 @@ static __global__ void plain_lookup(ferry_view a, ferry_texture t) {
 
 static __global__ void plain_number(ferry_view a) { number_2(a); }
 
+static __global__ void plain_add_terms(ferry_view sums, ferry_view terms) {
+    add_terms(sums, terms);
+}
+
 static void plain_global_functions_work(void **state) {
     ferry_view a = zeros(FERRY_I64, FERRY_SHAPE(30, 50), FERRY_COL_MAJOR, site(state));
     plain_number<<<dim3(2, 2), dim3(16, 4)>>>(a);
     assert_counts_up(a);
+    const ferry_view sums = ferry_select(a, ":, 0"), terms = ferry_select(a, "0, 1:4");
+    const double before = sum_of(sums);
+    plain_add_terms<<<2, 32>>>(sums, terms);
+    assert_true(sum_of(sums) == before + 30 * (2 + 3 + 4));
+    assert_ok(ferry_fill(a, 0, nullptr));
+    plain_number<<<1, 64>>>(a);
     ferry_texture t;
     assert_ok(ferry_texture_create(&t, a, nullptr));
     assert_ok(ferry_fill(a, 0, nullptr));

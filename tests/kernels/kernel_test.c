@@ -171,10 +171,57 @@ FERRY_KERNEL void running_count(ferry_view a) {
 static void dependent_iterations_go_wrong_on_the_cpu_too(void **state) {
     if (strstr(VARIANT, "openmp")) skip(); /* where the race could come out either way */
     ferry_view a = zeros(FERRY_I32, FERRY_SHAPE(10), FERRY_ROW_MAJOR, site(state));
-    assert_ok(FERRY_LAUNCH(running_count, a, NULL, a));
+    assert_int_equal(FERRY_LAUNCH(running_count, a, NULL, a),
+                     FERRY_IS_CHECKED_ ? FERRY_BAD_ARGUMENT : FERRY_OK);
     assert_true(sum_of(a) != 55);
     ferry_free(&a);
 }
+
+FERRY_KERNEL int64_t total(ferry_view a) {
+    int64_t sum = 0;
+    FERRY_FOR_EACH(a, i) sum += FERRY_AT(int64_t, a, i);
+    return sum;
+}
+
+FERRY_KERNEL void add_totals(ferry_view sums, ferry_view terms) {
+    FERRY_FOR_EACH(sums, i) FERRY_AT(int64_t, sums, i) += total(terms) + total(terms);
+}
+
+FERRY_KERNEL void add_held_totals(ferry_view sums, holder terms) { add_totals(sums, terms.view); }
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+FERRY_KERNEL void add_terms(ferry_view sums, ferry_view terms) {
+    FERRY_FOR_EACH(sums, i)
+        FERRY_FOR_EACH(terms, j) FERRY_AT(int64_t, sums, i) += FERRY_AT(int64_t, terms, j);
+}
+#pragma GCC diagnostic pop
+
+static void a_loop_inside_another_covers_its_view(void **state) {
+    ferry_view sums = zeros(FERRY_I64, FERRY_SHAPE(300), FERRY_ROW_MAJOR, site(state));
+    holder terms = {zeros(FERRY_I64, FERRY_SHAPE(5), FERRY_ROW_MAJOR, sums.place)};
+    assert_ok(ferry_fill(terms.view, 1, NULL));
+    assert_ok(FERRY_LAUNCH(add_terms, sums, NULL, sums, terms.view));
+    assert_true(sum_of(sums) == 300 * 5);
+    assert_ok(FERRY_LAUNCH(add_totals, sums, NULL, sums, terms.view));
+    assert_ok(FERRY_LAUNCH(add_held_totals, sums, NULL, sums, terms));
+    assert_true(sum_of(sums) == 300 * 25);
+    ferry_free(&sums);
+    ferry_free(&terms.view);
+}
+
+#ifndef __CUDACC__
+static void a_kernel_may_lie_in_another_file(void **state) {
+    ferry_view a = zeros(FERRY_I64, FERRY_SHAPE(300), FERRY_ROW_MAJOR, site(state));
+    assert_ok(FERRY_LAUNCH(number_in_another_file, a, NULL, a));
+    assert_counts_up(a);
+    assert_refused(FERRY_LAUNCH(number_in_another_file, a, NULL, ferry_select(a, "None")),
+                   FERRY_SHAPE_MISMATCH, "another_file.c");
+    ferry_free(&a);
+}
+
+TEST_LIST(linked_tests, ON_HOST(a_kernel_may_lie_in_another_file));
+#endif
 
 /* Points on a line that runs out of the texture at both ends. */
 FERRY_KERNEL void look_up(ferry_view values, ferry_view points, ferry_texture t) {
@@ -225,6 +272,7 @@ static void kernels_read_textures_as_ferry_sample_does(void **state) {
 
 TEST_LIST(kernel_tests, WHERE_IT_RUNS(each_index_is_visited_once),
           WHERE_IT_RUNS(indices_pass_32_bits), WHERE_IT_RUNS(views_that_the_launch_cannot_see),
+          WHERE_IT_RUNS(a_loop_inside_another_covers_its_view),
           WHERE_IT_RUNS(arguments_are_evaluated_once),
           ON_HOST(dependent_iterations_go_wrong_on_the_cpu_too),
           WHERE_IT_RUNS(kernels_read_textures_as_ferry_sample_does));

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <future>
 #include <memory>
+#include <utility>
 
 #include "machine.hpp"
 
@@ -180,12 +181,15 @@ constexpr fy_gpu_backend make_gpu() {
         return fy_location{place, false, place != FERRY_HOST};
     };
     gpu.locate_reserved = [](const void *) -> ferry_place { return FERRY_HOST; };
-    gpu.run_on = [](ferry_place place, ferry_status (*function)(void *), void *argument) {
-        std::swap(current_gpu, place);
-        ferry_status status = function(argument);
-        current_gpu = place;
-        return status;
+    gpu.enter = [](fy_visit *visit, ferry_place place) -> ferry_status {
+        visit->saved_capture_mode = std::exchange(current_gpu, place); // the only number it has
+        visit->has_entered = true;
+        return FERRY_OK;
     };
+    gpu.leave = [](fy_visit *visit) {
+        if (visit->has_entered) current_gpu = visit->saved_capture_mode;
+    };
+    gpu.is_foreign = [](fy_queue) { return false; };
     gpu.pad = sim::launch_pad;
     gpu.transfer = transfer;
     gpu.create_array = create_array;

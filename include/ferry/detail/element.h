@@ -2,7 +2,8 @@
 #ifndef FERRY_DETAIL_ELEMENT_H
 #define FERRY_DETAIL_ELEMENT_H
 
-#include "fault.h"
+#include "misreads.h"
+#include "races.h"
 
 /* Set only inside a launch, as a constant, where a view's indices and offsets fit in 31 bits. */
 #define FERRY_IS_NARROW_ 0x80000000U
@@ -56,12 +57,8 @@ struct ferry_element_type_ {
 #endif
 
 /* Written out, so that the axes beyond the rank fold away before any loop could be unrolled. */
-FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(ferry_shape) index,
-                                   uint32_t types, int32_t size, const char *site) {
-    if (FERRY_IS_CHECKED_) {
-        const ferry_access_ access = {view.shape, index, view.dtype, view.place, types, true};
-        if (!ferry_permits_(&access, site)) return ferry_own_record_()->spare_element;
-    }
+FERRY_INLINE_ void *ferry_locate_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(ferry_shape) index,
+                                  int32_t size) {
 #ifdef __CUDA_ARCH__
 #define FERRY_TERM_(a) (uint32_t) index.dim[a] * (uint32_t)(view.stride[a] >> (31 - __clz(size)))
     if (view.private_flags & FERRY_IS_NARROW_) {
@@ -79,6 +76,24 @@ FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_
                                 index.dim[2] * view.stride[2] + index.dim[3] * view.stride[3] +
                                 index.dim[4] * view.stride[4] + index.dim[5] * view.stride[5] +
                                 index.dim[6] * view.stride[6] + index.dim[7] * view.stride[7]);
+}
+
+FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(ferry_shape) index,
+                                   uint32_t types, int32_t size, const char *site) {
+    if (FERRY_IS_CHECKED_) {
+        const ferry_access_ access = {view.shape, index, view.dtype, view.place, types, true};
+        if (!ferry_permits_(&access, site)) return ferry_outside_()->spare_element;
+        if (FERRY_FINDS_RACES_ && !(view.private_flags & FERRY_IS_LOCAL_))
+            ferry_note_touch_(&access.shape, ferry_locate_(view, index, size), size, site);
+    } else {
+#ifdef __CUDA_ARCH__
+        ferry_is_refused_(view.dtype, types, view.shape.rank, index.rank, FERRY_MAILBOX_OF_(view),
+                          site);
+#else
+        return ferry_note_misread_(view, index, types, size);
+#endif
+    }
+    return ferry_locate_(view, index, size);
 }
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot have them */

@@ -1,10 +1,9 @@
-/* How checked code records its first mistake. Each source file has its own records: one on each
- * GPU, and one for each thread of the host. */
+/* How a kernel finds and posts its first mistake. The type and the rank of an access are always
+ * checked. FERRY_CHECKED adds its place and its indices. */
 #ifndef FERRY_DETAIL_FAULT_H
 #define FERRY_DETAIL_FAULT_H
 
-#include "exports.h"
-#include "macros.h"
+#include "worker.h"
 
 #ifdef FERRY_CHECKED
 #define FERRY_IS_CHECKED_ true
@@ -12,34 +11,120 @@
 #define FERRY_IS_CHECKED_ false
 #endif
 
-typedef struct __attribute__((aligned(16))) ferry_record_ {
-    char spare_element[16]; /* takes an access that is refused */
-    ferry_fault_ fault;
-} ferry_record_;
+#define FERRY_OUT_OF_LINE_ static __attribute__((noinline, unused)) FERRY_ANYWHERE_
 
+/* A GPU's thread outside a launch, in a plain __global__ function, reports to its file's own. */
 #if defined(__CUDACC__) && defined(FERRY_CHECKED)
-static __device__ ferry_record_ ferry_gpu_record_;
+static __device__ ferry_thread_ ferry_plain_kernels_;
 #endif
 
-FERRY_INLINE_ ferry_record_ *ferry_own_record_(void) {
+FERRY_INLINE_ ferry_thread_ *ferry_outside_(void) {
 #ifndef __CUDA_ARCH__
-    static FERRY_THREAD_LOCAL_ ferry_record_ record;
-    return &record;
+    return ferry_this_thread_();
 #elif defined(FERRY_CHECKED)
-    return &ferry_gpu_record_;
+    return &ferry_plain_kernels_;
 #else
     return NULL;
 #endif
 }
 
-FERRY_INLINE_ void ferry_count_loop_(int32_t change) {
-    if (!FERRY_IS_CHECKED_) return;
+FERRY_INLINE_ ferry_mailbox_ *ferry_own_mailbox_(void) {
+    const ferry_worker_ *worker = ferry_launched_worker_();
+    return worker ? worker->checks->mailbox : &ferry_outside_()->mailbox;
+}
+
+/* The fault to fill in, or null if another thread was first. */
+FERRY_INLINE_ ferry_fault_ *ferry_begin_post_(ferry_mailbox_ *mailbox, int32_t kind) {
 #ifdef __CUDA_ARCH__
-    atomicAdd(&ferry_own_record_()->fault.unfinished_loops, change);
+    /* The mailbox may lie across the bus, where a read costs much less than an atomic. */
+    if (*(volatile int32_t *)&mailbox->state || atomicCAS(&mailbox->state, 0, FERRY_FILLING_))
+        return NULL;
 #else
-    ferry_own_record_()->fault.unfinished_loops += change;
+    int32_t empty = FERRY_EMPTY_;
+    if (!__atomic_compare_exchange_n(&mailbox->state, &empty, FERRY_FILLING_, false,
+                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return NULL;
+#endif
+    mailbox->fault.kind = kind;
+    mailbox->fault.site[0] = 0;
+    return &mailbox->fault;
+}
+
+FERRY_INLINE_ void ferry_end_post_(ferry_mailbox_ *mailbox) {
+#ifdef __CUDA_ARCH__
+    __threadfence_system();
+    *(volatile int32_t *)&mailbox->state = FERRY_FULL_;
+#else
+    __atomic_store_n(&mailbox->state, FERRY_FULL_, __ATOMIC_RELEASE);
 #endif
 }
+
+/* Puts up to `most` characters from the end of the text at `at`, and returns where they end. */
+FERRY_INLINE_ int ferry_put_site_(ferry_fault_ *fault, int at, const char *text, int most) {
+    int length = 0;
+    FERRY_ROLLED_ while (text[length]) length++;
+    FERRY_ROLLED_ for (int i = length > most ? length - most : 0; i < length; i++) {
+        fault->site[at++] = text[i];
+    }
+    fault->site[at] = 0;
+    return at;
+}
+
+FERRY_INLINE_ bool ferry_holds_(ferry_dtype dtype, uint32_t types) {
+    return types >> (dtype & 31) & 1;
+}
+
+/* All its arguments fit in registers, so that unchecked code spends nothing on a call that it does
+ * not make. */
+FERRY_INLINE_ void ferry_post_misread_(ferry_mailbox_ *mailbox, ferry_dtype dtype, uint32_t types,
+                                       int32_t rank, int32_t index_rank, const char *site) {
+    ferry_fault_ *fault = ferry_begin_post_(
+        mailbox, ferry_holds_(dtype, types) ? FERRY_WRONG_RANK_ONLY_ : FERRY_WRONG_TYPE_);
+    if (!fault) return;
+    fault->dtype = dtype;
+    fault->types = types;
+    fault->shape.rank = rank;
+    fault->index.rank = index_rank;
+    ferry_put_site_(fault, 0, site, FERRY_SITE_BYTES_ - 1);
+    ferry_end_post_(mailbox);
+}
+
+#ifdef __CUDA_ARCH__
+/* Since this does not return, the compiler drops every later check of the same view. */
+static __device__ __attribute__((noinline, noreturn, unused)) void
+ferry_stop_thread_(uint64_t mailbox, ferry_dtype dtype, uint32_t types, int32_t rank,
+                   int32_t index_rank, const char *site) {
+    ferry_post_misread_((ferry_mailbox_ *)mailbox, dtype, types, rank, index_rank, site);
+    asm volatile("exit;");
+    __builtin_unreachable();
+}
+#else
+/* Outside a launch no status could say that an access was refused, so there it is made. */
+static __attribute__((noinline, cold, unused)) bool
+ferry_refuse_misread_(ferry_dtype dtype, uint32_t types, int32_t rank, int32_t index_rank,
+                      const char *site) {
+    ferry_post_misread_(ferry_own_mailbox_(), dtype, types, rank, index_rank, site);
+    return ferry_launched_worker_() != NULL;
+}
+#endif
+
+/* The unchecked test of an access. `mailbox` is what a launch on a GPU has put into its arguments,
+ * and 0 for a view or a texture that it could not see. */
+FERRY_INLINE_ bool ferry_is_refused_(ferry_dtype dtype, uint32_t types, int32_t rank,
+                                     int32_t index_rank, uint64_t mailbox, const char *site) {
+    if (__builtin_expect(rank == index_rank && ferry_holds_(dtype, types), 1)) return false;
+#ifdef __CUDA_ARCH__
+    if (mailbox) ferry_stop_thread_(mailbox, dtype, types, rank, index_rank, site);
+    if (const ferry_worker_ *worker = ferry_launched_worker_())
+        ferry_stop_thread_((uint64_t)worker->checks->mailbox, dtype, types, rank, index_rank, site);
+    return false;
+#else
+    (void)mailbox;
+    return ferry_refuse_misread_(dtype, types, rank, index_rank, site);
+#endif
+}
+
+#define FERRY_MAILBOX_OF_(view) ((view).private_plan ? (view).private_reserved[0] : 0)
 
 /* An access to an array of `shape`, `dtype` and `place`, as one of `types`. */
 typedef struct ferry_access_ {
@@ -51,7 +136,7 @@ typedef struct ferry_access_ {
 } ferry_access_;
 
 FERRY_INLINE_ int32_t ferry_mistake_in_(const ferry_access_ *access) {
-    if (access->dtype < 1 || access->dtype > 31 || !(access->types >> access->dtype & 1))
+    if (access->dtype < 1 || access->dtype > 31 || !ferry_holds_(access->dtype, access->types))
         return FERRY_WRONG_TYPE_;
     if (access->index.rank != access->shape.rank) return FERRY_WRONG_RANK_;
     if ((access->place >= FERRY_GPU(0)) != FERRY_ON_GPU_) return FERRY_WRONG_PLACE_;
@@ -61,35 +146,40 @@ FERRY_INLINE_ int32_t ferry_mistake_in_(const ferry_access_ *access) {
     return 0;
 }
 
-/* Kept out of line, since a kernel may have many accesses. */
-static __attribute__((noinline, unused)) FERRY_ANYWHERE_ bool
-ferry_permits_(const ferry_access_ *access, const char *site) {
-    int32_t kind = ferry_mistake_in_(access);
+/* The checked test. It is kept out of line, since a kernel may have many accesses. */
+FERRY_OUT_OF_LINE_ bool ferry_permits_(const ferry_access_ *access, const char *site) {
+    const int32_t kind = ferry_mistake_in_(access);
     if (kind == 0) return true;
-    ferry_fault_ *fault = &ferry_own_record_()->fault;
-#ifdef __CUDA_ARCH__
-    if (atomicCAS(&fault->kind, 0, kind) != 0) return false;
-#else
-    if (fault->kind != 0) return false;
-    fault->kind = kind;
-#endif
+    ferry_mailbox_ *mailbox = ferry_own_mailbox_();
+    ferry_fault_ *fault = ferry_begin_post_(mailbox, kind);
+    if (!fault) return false;
     fault->dtype = access->dtype;
     fault->place = access->place;
     fault->types = access->types;
     fault->shape = access->shape;
     fault->index = access->index;
-    int length = 0;
-    while (site[length]) length++;
-    int skipped = length < FERRY_SITE_BYTES_ ? 0 : length + 1 - FERRY_SITE_BYTES_;
-    for (int i = skipped; i <= length; i++) fault->site[i - skipped] = site[i];
+    ferry_put_site_(fault, 0, site, FERRY_SITE_BYTES_ - 1);
+    ferry_end_post_(mailbox);
     return false;
 }
 
-/* Reports a record, and clears it. */
-static inline ferry_status ferry_take_fault_(const char *kernel, ferry_fault_ *fault) {
-    ferry_status status = ferry_report_fault_(kernel, fault);
-    fault->kind = fault->unfinished_loops = 0;
-    return status;
+/* Outside a launch, loops that begin are counted against those that end. */
+FERRY_INLINE_ void ferry_count_loop_(int32_t change) {
+    if (!FERRY_IS_CHECKED_ || ferry_launched_worker_()) return;
+#ifdef __CUDA_ARCH__
+    atomicAdd(&ferry_outside_()->mailbox.fault.unfinished_loops, change);
+#else
+    ferry_outside_()->mailbox.fault.unfinished_loops += change;
+#endif
+}
+
+/* Inside one, a kernel must not end with its loop still running. */
+FERRY_INLINE_ void ferry_check_loop_ended_(bool is_in_loop) {
+    if (!FERRY_IS_CHECKED_ || !is_in_loop) return;
+    ferry_mailbox_ *mailbox = ferry_own_mailbox_();
+    if (!ferry_begin_post_(mailbox, 0)) return;
+    mailbox->fault.unfinished_loops = 1;
+    ferry_end_post_(mailbox);
 }
 
 #endif

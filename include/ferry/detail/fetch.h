@@ -26,14 +26,17 @@ FERRY_INLINE_ ferry_c64 ferry_fetch_(const ferry_texels_ *t, int rank, float i, 
 
 FERRY_INLINE_ ferry_c64 ferry_texel_(FERRY_PASSED_(ferry_texture) texture, int rank,
                                      bool is_complex, float i, float j, float k, const char *site) {
+    const uint32_t types =
+        FERRY_BIT_(F32) | FERRY_BIT_(F64) | (is_complex ? FERRY_BIT_(C64) | FERRY_BIT_(C128) : 0);
+    const ferry_c64 nothing = {0, 0};
     if (FERRY_IS_CHECKED_) {
-        const uint32_t types = FERRY_BIT_(F32) | FERRY_BIT_(F64) |
-                               (is_complex ? FERRY_BIT_(C64) | FERRY_BIT_(C128) : 0);
         ferry_access_ access = {texture.shape, FERRY_ZEROS_, texture.dtype,
                                 texture.place, types,        false};
         access.index.rank = rank;
-        const ferry_c64 nothing = {0, 0};
         if (!ferry_permits_(&access, site)) return nothing;
+    } else if (ferry_is_refused_(texture.dtype, types, texture.shape.rank, rank,
+                                 texture.private_reserved[0], site)) {
+        return nothing;
     }
     return ferry_fetch_(&texture.private_texels, rank, i, j, k);
 }

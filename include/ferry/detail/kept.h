@@ -54,6 +54,7 @@ static inline int ferry_at_exit_(void (*function)(void)) {
     ferry_this_file_.at_exit = function;
     return mexAtExit(ferry_clear_file_);
 }
+#undef mexAtExit /* in MATLAB it is a macro for one version of the function */
 #define mexAtExit ferry_at_exit_
 
 static inline void ferry_keep_view_(ferry_view *view) {

@@ -11,33 +11,43 @@
 #define FERRY_IN_PARALLEL_
 #endif
 
-static inline bool ferry_is_empty_(const ferry_view *view) {
-    for (int a = 0; a < view->shape.rank; a++)
-        if (view->shape.dim[a] == 0) return true;
-    return false;
+#define FERRY_LAUNCH_FLAGS_                                                                        \
+    (FERRY_IS_CHECKED_ * FERRY_CHECKS_ALL_ | FERRY_FINDS_RACES_ * FERRY_CHECKS_RACES_)
+
+/* Runs when a launch goes out of scope, so also when its kernel throws. */
+static inline void ferry_abandon_launch_(ferry_launch_ *launch) {
+    if (launch->is_open) ferry_close_launch_(launch, FERRY_BAD_ARGUMENT);
 }
 
-/* Hands this thread's mistake to the launch, if it is the first. */
-static inline void ferry_end_lane_(ferry_fault_ *first, bool *has_fault) {
-    *ferry_lane_() = 0;
-    if (!FERRY_IS_CHECKED_) return;
-    ferry_fault_ *own = &ferry_own_record_()->fault;
-    if (own->kind == 0 && own->unfinished_loops == 0) return;
-    if (!__atomic_test_and_set(has_fault, __ATOMIC_RELAXED)) *first = *own;
-    own->kind = own->unfinished_loops = 0;
+/* Returns what the thread was doing, since a kernel may itself launch one. */
+static inline ferry_worker_ ferry_begin_lane_(const ferry_launch_ *launch, int lane) {
+    ferry_post_misreads_("FERRY_AT");
+    ferry_worker_ *worker = &ferry_this_thread_()->worker;
+    const ferry_worker_ outer = *worker, own = {&launch->checks, (uint64_t)lane, lane, false};
+    *worker = own;
+    return outer;
 }
 
-/* Runs `call` in every lane, and sets `status`. */
-#define FERRY_RUN_LANES_(status, name, call)                                                       \
+static inline void ferry_end_lane_(ferry_worker_ outer) {
+    ferry_post_misreads_("FERRY_AT");
+    ferry_check_loop_ended_(ferry_this_thread_()->worker.is_in_loop);
+    ferry_this_thread_()->worker = outer;
+}
+
+static inline void ferry_judge_touches_(const ferry_checks_ *checks) {
+    for (uint64_t entry = 0; FERRY_FINDS_RACES_ && entry < 2 * checks->slots; entry++)
+        ferry_judge_touch_(checks, entry);
+}
+
+#define FERRY_RUN_LANES_(launch, call)                                                             \
     {                                                                                              \
-        ferry_fault_ ferry_first_ = FERRY_ZEROS_;                                                  \
-        bool ferry_has_fault_ = false;                                                             \
         FERRY_IN_PARALLEL_ for (int ferry_turn_ = 0; ferry_turn_ < FERRY_LANES_; ferry_turn_++) {  \
-            *ferry_lane_() = FERRY_LANES_ - ferry_turn_;                                           \
+            const ferry_worker_ ferry_outer_ =                                                     \
+                ferry_begin_lane_(&(launch), FERRY_LANES_ - ferry_turn_);                          \
             call;                                                                                  \
-            ferry_end_lane_(&ferry_first_, &ferry_has_fault_);                                     \
+            ferry_end_lane_(ferry_outer_);                                                         \
         }                                                                                          \
-        if (ferry_has_fault_) (status) = ferry_report_fault_(name, &ferry_first_);                 \
+        ferry_judge_touches_(&(launch).checks);                                                    \
     }
 
 #endif

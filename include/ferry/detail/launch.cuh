@@ -4,26 +4,43 @@
 
 #include <cuda_runtime.h>
 #include <type_traits>
-#ifdef FERRY_CHECKED
-#include <mutex>
-#endif
 
 #include "walk.h"
 
 namespace ferry {
 
-constexpr uint32_t block_threads_ = 256;
-
-// Views and spans travel with their plans.
 template <class T>
-static auto pack_(const T &argument) {
-    if constexpr (std::is_convertible_v<T, ferry_view> && std::is_convertible_v<ferry_view, T>) {
+constexpr bool is_view_ =
+    std::is_convertible_v<T, ferry_view> &&std::is_convertible_v<ferry_view, T>;
+
+// A launch cannot see into a struct, but a small one has no room for a texture or a view.
+template <class T>
+constexpr bool may_hold_texture_ = !is_view_<T> && sizeof(T) >= sizeof(ferry_texture);
+
+template <class T>
+constexpr bool may_hide_arrays_ = may_hold_texture_<T> && !std::is_same_v<T, ferry_texture> &&
+                                  !std::is_same_v<T, ferry_planned_view_>;
+
+template <class... Packed>
+constexpr bool needs_workers_ = FERRY_IS_CHECKED_ || (may_hide_arrays_<Packed> || ...);
+
+// Views and spans travel with their plans. They and textures carry the mailbox.
+template <class T>
+static auto pack_(const T &argument, const ferry_launch_ &launch) {
+    const auto mailbox = reinterpret_cast<uint64_t>(launch.checks.mailbox);
+    if constexpr (std::is_same_v<T, ferry_texture>) {
+        ferry_texture texture = argument;
+        texture.private_reserved[0] = mailbox;
+        return texture;
+    } else if constexpr (is_view_<T>) {
         const ferry_view &view = argument;
         ferry_planned_view_ planned = {view, ferry_cut_runs_(view, view.shape.rank, true), {}};
         for (int a = 0; a < FERRY_MAX_RANK; a++)
             planned.last_index[a] = static_cast<int32_t>(view.shape.dim[a] - 1);
+        planned.view.private_reserved[0] = mailbox;
         return planned;
     } else {
+        (void)mailbox;
         return argument;
     }
 }
@@ -55,6 +72,7 @@ static __device__ __forceinline__ ferry_view unpack_(const ferry_planned_view_ &
     ferry_view view = planned.view;
     view.private_plan = &planned;
     __builtin_assume(view.private_plan != nullptr);
+    __builtin_assume(view.private_reserved[0] != 0);
     view.private_flags = IsNarrow ? FERRY_IS_NARROW_ : 0;
     FERRY_UNROLL_ for (int a = 0; a < FERRY_MAX_RANK; a++) {
         view.shape.dim[a] = ferry_axis_length_(&planned, a, IsNarrow);
@@ -64,8 +82,19 @@ static __device__ __forceinline__ ferry_view unpack_(const ferry_planned_view_ &
 
 // 64-bit addresses take a GPU twice the instructions, so each kernel is compiled both ways.
 template <auto Kernel, bool IsNarrow, class... Packed>
-static __global__ void entry_(const __grid_constant__ Packed... arguments) {
+static __global__ void entry_(const __grid_constant__ ferry_checks_ checks,
+                              const __grid_constant__ Packed... arguments) {
+    ferry_block_state_ *state = ferry_shared_state_();
+    state->is_in_loop[threadIdx.x] = false;
+    if constexpr (needs_workers_<Packed...>)
+        state->workers[threadIdx.x] = {&checks, ferry_outside_the_loop_(nullptr), 0, false};
     Kernel(unpack_<IsNarrow>(arguments)...);
+    ferry_check_loop_ended_(state->is_in_loop[threadIdx.x]);
+}
+
+template <auto Kernel>
+static __global__ void judge_touches_(const __grid_constant__ ferry_checks_ checks) {
+    ferry_judge_touch_(&checks, blockIdx.x * blockDim.x + threadIdx.x);
 }
 
 static inline ferry_status status_of_(const char *kernel, cudaError_t error) {
@@ -75,63 +104,42 @@ static inline ferry_status status_of_(const char *kernel, cudaError_t error) {
 }
 
 #ifdef FERRY_CHECKED
-// This file's launches share one record on each GPU, so they take turns.
-static std::mutex record_lock_;
-
-static inline ferry_status collect_fault_(const char *kernel) {
-    ferry_record_ record = {};
-    const ferry_record_ clean = {};
-    cudaError_t error = cudaMemcpyFromSymbol(&record, ferry_gpu_record_, sizeof record);
-    if (!error) error = cudaMemcpyToSymbol(ferry_gpu_record_, &clean, sizeof clean);
-    if (!error) error = cudaStreamSynchronize(nullptr);
-    return error ? status_of_(kernel, error) : ferry_report_fault_(kernel, &record.fault);
-}
-
 static inline ferry_status check_plain_kernels_() {
     int gpus = 0;
     if (cudaGetDeviceCount(&gpus) != cudaSuccess) cudaGetLastError();
     if (gpus == 0) return FERRY_OK;
-    const std::lock_guard<std::mutex> turn(record_lock_);
-    const cudaError_t error = cudaDeviceSynchronize();
-    return error ? status_of_(nullptr, error) : collect_fault_(nullptr);
+    ferry_thread_ found = {};
+    const ferry_thread_ clean = {};
+    cudaError_t error = cudaDeviceSynchronize();
+    if (!error) error = cudaMemcpyFromSymbol(&found, ferry_plain_kernels_, sizeof found);
+    if (!error) error = cudaMemcpyToSymbol(ferry_plain_kernels_, &clean, sizeof clean);
+    if (!error) error = cudaStreamSynchronize(nullptr);
+    return error ? status_of_(nullptr, error) : ferry_report_fault_(nullptr, &found.mailbox.fault);
 }
 #endif
 
-static inline ferry_status launch_here_(void *entry, const char *kernel, const ferry_view &cover,
-                                        ferry_stream stream, void **arguments) {
-    const uint32_t runs = ferry_cut_runs_(cover, cover.shape.rank, true).count;
-    const uint32_t blocks = runs == 0 ? 1 : (runs + block_threads_ - 1) / block_threads_;
-    const cudaStream_t queue = stream ? stream : cudaStreamLegacy;
-#ifdef FERRY_CHECKED
-    const std::lock_guard<std::mutex> turn(record_lock_);
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (stream && cudaStreamIsCapturing(stream, &capture) == cudaSuccess && capture)
-        return ferry_fail(FERRY_UNSUPPORTED, "FERRY_LAUNCH: the stream is capturing, and a graph "
-                                             "cannot replay the wait of FERRY_CHECKED");
-#endif
-    cudaError_t error = cudaLaunchKernel(entry, blocks, block_threads_, arguments, 0, queue);
-    if (!error && (FERRY_IS_CHECKED_ || !stream)) error = cudaStreamSynchronize(queue);
-#ifdef FERRY_CHECKED
-    if (!error) return collect_fault_(kernel);
-#endif
-    return status_of_(kernel, error);
-}
-
+// The library has made the GPU current, and will put the thread's own context back.
 template <auto Kernel, class... Packed>
-static ferry_status launch_on_gpu_(const char *kernel, const ferry_view &cover, ferry_stream stream,
-                                   Packed... packed) {
-    void *arguments[] = {&packed...};
+static ferry_status launch_on_gpu_(ferry_launch_ &launch, Packed... packed) {
+    void *arguments[] = {&launch.checks, &packed...};
     void *entry = reinterpret_cast<void *>((is_narrow_(packed) && ...)
                                                ? entry_<Kernel, !FERRY_IS_CHECKED_, Packed...>
                                                : entry_<Kernel, false, Packed...>);
-    const int wanted = cover.place - FERRY_GPU(0);
-    int current = 0;
-    cudaError_t error = cudaGetDevice(&current);
-    if (!error && current != wanted) error = cudaSetDevice(wanted);
-    if (error) return status_of_(kernel, error);
-    const ferry_status status = launch_here_(entry, kernel, cover, stream, arguments);
-    if (current != wanted) cudaSetDevice(current);
-    return status;
+    const ferry_view &cover = *launch.arguments[0].view;
+    constexpr uint32_t threads = FERRY_BLOCK_THREADS_;
+    const uint32_t runs = ferry_cut_runs_(cover, cover.shape.rank, true).count;
+    const uint32_t blocks = runs == 0 ? 1 : (runs + threads - 1) / threads;
+    const size_t shared_bytes = needs_workers_<Packed...> ? ferry_whole_state_bytes_ : threads;
+    const cudaStream_t queue = launch.stream ? launch.stream : cudaStreamLegacy;
+    cudaError_t error = cudaLaunchKernel(entry, blocks, threads, arguments, shared_bytes, queue);
+#if FERRY_FINDS_RACES_
+    if (!error)
+        error = cudaLaunchKernel(reinterpret_cast<void *>(judge_touches_<Kernel>),
+                                 static_cast<uint32_t>(2 * launch.checks.slots / threads), threads,
+                                 arguments, 0, queue);
+#endif
+    if (!error && (FERRY_IS_CHECKED_ || !launch.stream)) error = cudaStreamSynchronize(queue);
+    return status_of_(launch.kernel, error);
 }
 
 } // namespace ferry

@@ -19,21 +19,24 @@
                          default: NULL)}
 /* clang-format on */
 
-#define FERRY_LAUNCH_(kernel, cover, stream, ...)                                                  \
+#define FERRY_LAUNCH_(kernel, cover, queue, ...)                                                   \
     __extension__({                                                                                \
         const ferry_view ferry_cover_ = (cover);                                                   \
         FERRY_MAP_(FERRY_HOLD_, __VA_ARGS__);                                                      \
         const ferry_argument_ ferry_arguments_[] = {{.view = &ferry_cover_},                       \
                                                     FERRY_MAP_(FERRY_DESCRIBE_, __VA_ARGS__)};     \
-        ferry_status ferry_result_ = ferry_begin_launch_(                                          \
-            #kernel, ferry_arguments_, 1 + FERRY_LENGTH_(__VA_ARGS__), stream, false);             \
-        if (ferry_result_ == FERRY_OK && !ferry_is_empty_(&ferry_cover_))                          \
-            FERRY_RUN_LANES_(ferry_result_, #kernel, kernel(FERRY_MAP_(FERRY_HELD_, __VA_ARGS__))) \
-        ferry_result_;                                                                             \
+        __attribute__((cleanup(ferry_abandon_launch_))) ferry_launch_ ferry_running_ = {           \
+            #kernel, ferry_arguments_, 1 + FERRY_LENGTH_(__VA_ARGS__), FERRY_LAUNCH_FLAGS_,        \
+            (queue), .is_open = false};                                                            \
+        const ferry_status ferry_opened_ = ferry_open_launch_(&ferry_running_);                    \
+        if (ferry_running_.is_open)                                                                \
+            FERRY_RUN_LANES_(ferry_running_, kernel(FERRY_MAP_(FERRY_HELD_, __VA_ARGS__)))         \
+        ferry_close_launch_(&ferry_running_, ferry_opened_);                                       \
     })
 
 static inline ferry_status ferry_check_kernels_(void) {
-    return ferry_take_fault_(NULL, &ferry_own_record_()->fault);
+    ferry_post_misreads_("FERRY_AT");
+    return ferry_take_fault_("ferry_check_kernels", true);
 }
 
 #endif

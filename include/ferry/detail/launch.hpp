@@ -31,20 +31,26 @@ static FERRY_MUST_CHECK ferry_status launch_(void (*)(Parameter...), const char 
                                              std::decay_t<Parameter>... arguments) {
     const ferry_argument_ described[] = {describe_argument_(cover),
                                          describe_argument_(arguments)...};
+    __attribute__((cleanup(ferry_abandon_launch_))) ferry_launch_ launch = {};
+    launch.kernel = name;
+    launch.arguments = described;
+    launch.count = 1 + sizeof...(arguments);
+    launch.flags = FERRY_LAUNCH_FLAGS_;
+    launch.stream = stream;
 #ifdef __CUDACC__
-    constexpr bool has_gpu_code = true;
-#else
-    constexpr bool has_gpu_code = false;
+    launch.flags |= FERRY_HAS_GPU_CODE_;
+    if ((may_hold_texture_<std::decay_t<Parameter>> || ...))
+        launch.flags |= FERRY_MAY_HOLD_TEXTURE_;
 #endif
-    ferry_status status =
-        ferry_begin_launch_(name, described, 1 + sizeof...(arguments), stream, has_gpu_code);
-    if (status != FERRY_OK || ferry_is_empty_(&cover)) return status;
+    const ferry_status opened = ferry_open_launch_(&launch);
+    if (!launch.is_open) return opened;
 #ifdef __CUDACC__
     if (cover.place >= FERRY_GPU(0))
-        return launch_on_gpu_<Kernel>(name, cover, stream, pack_(arguments)...);
+        return ferry_close_launch_(&launch,
+                                   launch_on_gpu_<Kernel>(launch, pack_(arguments, launch)...));
 #endif
-    FERRY_RUN_LANES_(status, name, Kernel(arguments...))
-    return status;
+    FERRY_RUN_LANES_(launch, Kernel(arguments...))
+    return ferry_close_launch_(&launch, FERRY_OK);
 }
 
 } // namespace ferry
@@ -53,7 +59,8 @@ static FERRY_MUST_CHECK ferry_status launch_(void (*)(Parameter...), const char 
     ferry::launch_<kernel>(kernel, #kernel, cover, stream, __VA_ARGS__)
 
 static inline ferry_status ferry_check_kernels_() {
-    ferry_status status = ferry_take_fault_(nullptr, &ferry_own_record_()->fault);
+    ferry_post_misreads_("FERRY_AT");
+    ferry_status status = ferry_take_fault_("ferry_check_kernels", true);
 #if defined(__CUDACC__) && defined(FERRY_CHECKED)
     if (status == FERRY_OK) status = ferry::check_plain_kernels_();
 #endif

@@ -17,7 +17,11 @@
 #define FERRY_ROLLED_ _Pragma("unroll 1")
 #else
 #define FERRY_ON_GPU_ false
+#if defined(__clang__) || defined(__CUDACC__)
 #define FERRY_UNROLL_
+#else
+#define FERRY_UNROLL_ _Pragma("GCC unroll 8") /* or -O2 would keep a loop's indices in memory */
+#endif
 #define FERRY_ROLLED_
 #endif
 

@@ -150,7 +150,11 @@ static inline ferry_view ferry_view_of_mx_(const mxArray *array, int number) {
     return ferry_wrap(mxGetData(array), dtype, shape, FERRY_COL_MAJOR, FERRY_HOST);
 }
 
-static inline ferry_view ferry_with_rank_(ferry_view view, int rank, int number) {
+static inline ferry_view ferry_with_form_(ferry_view view, ferry_dtype dtype, int rank,
+                                          int number) {
+    if (dtype && view.dtype != dtype)
+        FERRY_RAISE_(FERRY_TYPE_MISMATCH, "input %d must be %s, but it is %s", number,
+                     ferry_class_of_(dtype).name, ferry_class_of_(view.dtype).name);
     ferry_shape shape = view.shape;
     if (rank < 0 || rank > FERRY_MAX_RANK)
         FERRY_RAISE_(FERRY_BAD_ARGUMENT, "ferry_mex_input: rank is %d; the limit is 0 to %d", rank,
