@@ -1,12 +1,16 @@
 """The Python package against NumPy."""
 
 import array
+import copy
 import ctypes
 import gc
+import operator
+import pickle
 import re
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from pathlib import Path
 
@@ -18,9 +22,11 @@ from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_array_equal
 
 import ferry
+from binding import HANG_SECONDS
 from strategies import DTYPES, REALS, arrays, full_shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")
+OPERATORS = "add sub mul truediv floordiv mod pow matmul lshift rshift and or xor"
 places = st.sampled_from(["auto", "cpu", "pinned"])
 
 
@@ -87,6 +93,67 @@ def test_sources_of_every_kind(device):
         assert_same(dst, np.int32(wanted))
 
 
+def test_lists_keep_their_integers_exact(device):
+    assert ferry.asarray([1, 2**63 + 1], "uint64").numpy().tolist() == [1, 2**63 + 1]
+    a = ferry.zeros((2, 2), "i8")
+    a[...] = [[2.5, np.int64(2**62 + 1)], [-(2**53) - 1, 2**70]]
+    assert a.numpy().tolist() == [[3, 2**62 + 1], [-(2**53) - 1, 2**63 - 1]]
+    assert ferry.asarray([-1, 2**64 - 1], "u8").numpy().tolist() == [0, 2**64 - 1]
+    assert float(ferry.asarray(2**70, "f4")) == 2.0**70
+
+
+@pytest.mark.parametrize("name", OPERATORS.split())
+def test_in_place_operators(device, name):
+    apply = getattr(operator, f"i{name}")
+    x = np.arange(1, 19, dtype="f4" if name == "truediv" else "i4").reshape(3, 6)
+    matrix = np.int32([[1, 2, 3], [3, 1, 2], [2, 2, 1]])
+    for wanted_operand, operand in [(matrix, matrix), (matrix, ferry.asarray(matrix)), (2, 2)]:
+        if name == "matmul" and np.ndim(wanted_operand) == 0:
+            continue
+        a, wanted = ferry.asarray(x), x.copy()
+        part = a[:, ::-2]
+        assert apply(part, operand) is part
+        apply(wanted[:, ::-2], wanted_operand)
+        assert_same(a, wanted)
+
+
+def test_a_refused_operator_changes_nothing(device):
+    a = ferry.asarray([1, 2], "i2")
+    with pytest.raises(TypeError, match="same_kind"):
+        a *= np.full(2, 0.5)
+    a[1] += 5
+    assert_same(a, np.int16([1, 7]))
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))]
+)
+@given(x=arrays(), place=places)
+def test_copies_and_pickles_are_independent(device, duplicate, x, place):
+    a = ferry.asarray(x, place=place, copy=True).T
+    b = duplicate(a)
+    assert_same(b, x.T)
+    assert b.place == a.place
+    b[...] = 7
+    assert_same(a, x.T)
+
+
+def test_a_pickle_keeps_bfloat16_and_names_only_public_functions(device):
+    stored = pickle.dumps(ferry.asarray([1.5, -3e38], "bfloat16"))
+    assert b"ferry._" not in stored
+    loaded = pickle.loads(stored)
+    assert "bfloat16" in repr(loaded) and float(ferry.asarray(loaded, "f4")[0]) == 1.5
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copied_texture_is_independent(device, duplicate):
+    first = ferry.Texture(np.float32([1, 2]), mode="edge")
+    second, third = duplicate(first), duplicate(first)
+    first.update(np.float32([3, 4]))
+    second.update(np.float32([5, 6]))
+    assert [float(t.sample([[9]])[0]) for t in (first, second, third)] == [4, 6, 2]
+
+
 def test_overlap_reads_first():
     x = np.arange(4)
     ferry.copy(x[1:], x[:3])
@@ -108,6 +175,14 @@ def test_overlap_reads_first():
         (lambda x: ferry.copy(x, 1, stream="main"), TypeError, "stream"),
         (lambda x: ferry.asarray(np.zeros([1] * 9)), ValueError, "limit is 8"),
         (lambda x: ferry.asarray(x, "f4", copy=False), ValueError, "must be copied"),
+        (lambda x: ferry.asarray(x.astype(">f8"), place="cpu", copy=False), ValueError, "copied"),
+        (lambda x: ferry.asarray([1], place="cpu", copy=False), ValueError, "copied"),
+        (lambda x: ferry.asarray(np.timedelta64(5, "s")), TypeError, "timedelta64"),
+        (lambda x: ferry.copy(np.zeros(8), np.datetime64(5, "s")), TypeError, "datetime64"),
+        (lambda x: ferry.asarray(x.astype("m8[s]")), TypeError, "timedelta64"),
+        (lambda x: ferry.pad(np.arange(3), 1, constant_values=np.nan), ValueError, "NaN"),
+        (lambda x: ferry.pad(np.arange(3), 1, constant_values=(0, np.inf)), OverflowError, "inf"),
+        (lambda x: ferry.pad(np.arange(3), 1, constant_values=2**64), OverflowError, "large"),
         (lambda x: ferry.empty(-1), ValueError, "negative"),
         (lambda x: ferry.empty(2**70), ValueError, "too large"),
         (lambda x: ferry.empty(2**50, "u1"), MemoryError, "cannot allocate"),
@@ -223,6 +298,12 @@ def test_dlpack_in_and_out(device, x, wrap):
     assert_array_equal(np.from_dlpack(a, device="cpu"), x)
 
 
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_an_empty_arrays_interface_has_no_pointer(device):
+    for a in (ferry.empty((0, 3)), ferry.empty(5)[2:2]):
+        assert a.__cuda_array_interface__["data"] == (0, False)
+
+
 def test_memory_is_reused(device):
     def address(a):
         return a._ferry_view.address
@@ -287,24 +368,54 @@ def test_the_manuals_code(device):
 
 
 def test_the_gil_is_released():
-    src = np.ones((4000, 4000))
-    dst, spans = np.zeros_like(src), []
+    src, has_run = np.ones((1000, 1000)), []
+    dst, begun = np.zeros_like(src), threading.Event()
 
     def work():
-        spans.append("start")
-        ferry.copy(dst, src.T)
-        spans.append("end")
+        begun.set()
+        while not has_run:
+            ferry.copy(dst, src.T)
 
     interval = sys.getswitchinterval()
-    sys.setswitchinterval(10)  # so that this thread runs only when the other lets go
+    sys.setswitchinterval(HANG_SECONDS)  # so that this thread runs only when the other lets go
     try:
-        worker = threading.Thread(target=work)
+        worker, start = threading.Thread(target=work), time.monotonic()
         worker.start()
-        spans.append("meanwhile")
+        begun.wait()
+        has_run.append(True)
         worker.join()
     finally:
         sys.setswitchinterval(interval)
-    assert spans == ["start", "meanwhile", "end"]
+    assert dst.all() and time.monotonic() - start < HANG_SECONDS
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ferry.copy(a, x.T)",
+        "ferry.copy(a, x.tolist())",
+        "ferry.fft.fftn(x)",
+        "ferry.Texture(x)",
+        "list(ferry.pipeline([x] * 9, lambda dst, src, stream: src.numpy() * 2))",
+    ],
+)
+def test_exit_while_daemon_threads_work(device, call):
+    code = f"""if True:
+        import threading, ferry, numpy as np
+        def work():
+            x = np.ones((300, 300))
+            a = ferry.asarray(x)
+            while True:
+                {call}
+                rounds.release()
+        rounds = threading.Semaphore(0)
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        for _ in range(9):
+            rounds.acquire()
+    """
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=HANG_SECONDS)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_import_starts_no_cuda_and_fork_is_named(device):
@@ -326,7 +437,7 @@ def test_import_starts_no_cuda_and_fork_is_named(device):
         assert os.wait()[1] == 0 and kept.numpy().sum() == 10**6
     """
     result = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, timeout=60
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=HANG_SECONDS
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.startswith("2000000.0") and ("fork" in result.stdout) == (device == "cuda")

@@ -1,12 +1,15 @@
 import itertools
+import os
 import signal
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
 
 import ferry
+from binding import HANG_SECONDS
 
 
 def reused_buffer(count, shape=(20, 30)):
@@ -55,6 +58,99 @@ def test_a_stages_arrays_expire(device):
         kept[0].numpy()
 
 
+def writes_and_returns_another(dst, src, stream):
+    ferry.copy(dst, src.numpy() * 2, stream=stream)
+    return src.numpy() * 9
+
+
+def exports_and_returns_another(dst, src, stream):
+    dst.__dlpack__()
+    return src.numpy() * 2
+
+
+def changes_src(dst, src, stream):
+    src *= 2
+    return src
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        lambda dst, src, stream: src.numpy() * 2,
+        lambda dst, src, stream: ferry.asarray(src.numpy().T * 2.0, "f8").T,
+        lambda dst, src, stream: (src.numpy() * 2).tolist(),
+        writes_and_returns_another,
+        exports_and_returns_another,
+        changes_src,
+    ],
+)
+def test_a_stage_may_return_its_result(device, stage):
+    frames = np.random.default_rng(1).random((9, 5, 7), np.float32)
+    np.testing.assert_array_equal(list(ferry.pipeline(frames, stage)), 2 * frames)
+
+
+def test_what_another_library_wrote_to_dst_stands():
+    def stage(dst, src, stream):
+        return np.multiply(src.numpy(), 2, out=dst.numpy()) + 1
+
+    assert next(ferry.pipeline([np.arange(3)], stage, places=["cpu"])).tolist() == [0, 2, 4]
+
+
+def test_a_stage_gives_no_uninitialised_memory(device):
+    def results(stage, **options):
+        return [result.tolist() for result in ferry.pipeline([[1, 2]] * 6, stage, **options)]
+
+    assert results(lambda dst, src, stream: None) == [[0, 0]] * 6
+    assert results(lambda dst, src, stream: int(src[1]), shape=()) == [2] * 6
+    with pytest.raises(ValueError, match=r"returned an array of shape \(1,\)"):
+        results(lambda dst, src, stream: src[1:])
+    with pytest.raises(TypeError, match="cannot cast"):
+        results(lambda dst, src, stream: src.numpy() / 2)
+
+
+class Capsule:
+    def __init__(self, a):
+        self.capsule, self.device = a.__dlpack__(), a.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        return self.capsule
+
+    def __dlpack_device__(self):
+        return self.device
+
+
+def test_exports_outlive_their_stage(device):
+    kept = []
+
+    def stage(dst, src, stream):
+        flip(dst, src, stream)
+        kept.append((src.numpy(), Capsule(src), Capsule(dst)))
+
+    frames = [np.arange(n) + n for n in (0, 9, 9, 9, 10**5, 10**6, 5)]
+    list(ferry.pipeline(frames, stage, depth=1))
+    for frame, (values, src, dst) in zip(frames, kept, strict=True):
+        for export in (values, ferry.asarray(src), ferry.asarray(dst)[::-1]):
+            np.testing.assert_array_equal(export, frame)
+
+
+def test_kept_exceptions_keep_no_threads_or_frames(device):
+    frames, errors = [], []
+
+    def make_frame():
+        frames.append(weakref.ref(frame := np.ones(9)))
+        return frame
+
+    def thread_count_after_failure():
+        with pytest.raises(ZeroDivisionError) as caught:
+            list(ferry.pipeline((make_frame() for _ in range(3)), lambda dst, src, stream: 1 / 0))
+        errors.append(caught.value)
+        return len(os.listdir("/proc/self/task"))
+
+    counts = [thread_count_after_failure() for _ in range(20)]
+    assert counts[-1] < counts[0] + 19  # a joined thread may be listed a moment longer
+    assert not any(frame() is not None for frame in frames)
+
+
 def test_ctrl_c(device):
     code = """if True:
         import itertools, signal, ferry, numpy as np
@@ -67,4 +163,4 @@ def test_ctrl_c(device):
     with subprocess.Popen([sys.executable, "-c", code], **options) as child:
         child.stdout.readline()
         child.send_signal(signal.SIGINT)
-        assert child.communicate(timeout=20)[1].endswith("KeyboardInterrupt\n")
+        assert child.communicate(timeout=HANG_SECONDS)[1].endswith("KeyboardInterrupt\n")

@@ -8,8 +8,11 @@ from ._array import Array
 from ._core import copy, explain, free_cached, gpu_count, wait
 from ._create import asarray, empty, zeros
 from ._pad import pad
-from ._pipeline import Stream, pipeline
+from ._pipeline import pipeline
+from ._stage import Stream
 from ._texture import Texture
+
+asarray.__module__ = __name__  # pickles name it, so they must not depend on its file
 
 __version__ = _core.version()
 __all__ = [

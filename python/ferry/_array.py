@@ -1,14 +1,16 @@
+import functools
 import math
+import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from . import _core, _names
 from ._indexing import distinct_axes, select, whole_numbers
+from ._names import DLPACK_CPU, DLPACK_CUDA
 
-_DLPACK_CPU, _DLPACK_CUDA = 1, 2
 _BLOCKING, _LEGACY_STREAM = 0, 1
 _MOST_SHOWN = 64
 
@@ -17,6 +19,19 @@ def _dense_copy(view: _core.View, place: int) -> _core.View:
     result = _core.allocate(view.dtype, view.shape, False, place)
     _core.copy(result, view)
     return result
+
+
+def _in_place(operation: np.ufunc) -> Callable[["Array", Any], "Array"]:
+    """Without such a method, Python would bind the name to a new array of the other operand's."""
+
+    def method(self: "Array", other: Any) -> "Array":
+        if not isinstance(other, int | float | complex):
+            other = Array(_core.source(other, None)).numpy()
+        values = self.numpy()
+        self[...] = operation(values, other, out=values)
+        return self
+
+    return method
 
 
 class Array:
@@ -105,6 +120,31 @@ class Array:
         """Broadcasts, and converts by Ferry's rule: it rounds and saturates."""
         _core.copy(select(self._ferry_view, key), value, casting="unsafe")
 
+    __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
+    __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.true_divide)
+    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
+    __ipow__, __imatmul__ = _in_place(np.power), _in_place(np.matmul)
+    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
+    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
+    __ixor__ = _in_place(np.bitwise_xor)
+
+    def __copy__(self) -> "Array":
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> "Array":
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Callable[..., "Array"], tuple[Any, ...]]:
+        """A call of ferry.asarray. A GPU's array loads on whatever that machine has."""
+        from ._create import asarray
+
+        code = self._ferry_view.dtype
+        values = asarray(self, "float32" if code == _names.BFLOAT16 else None, place="cpu").numpy()
+        load = functools.partial(
+            asarray, place="auto" if self._is_on_gpu else self.place, copy=True
+        )
+        return load, (values, _names.DTYPES[code])
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array with no axes has no length")
@@ -146,7 +186,7 @@ class Array:
 
     def __dlpack_device__(self) -> tuple[int, int]:
         gpu = self._ferry_view.place - _names.FIRST_GPU
-        return (_DLPACK_CUDA, gpu) if self._is_on_gpu else (_DLPACK_CPU, 0)
+        return (DLPACK_CUDA, gpu) if self._is_on_gpu else (DLPACK_CPU, 0)
 
     def __dlpack__(
         self,
@@ -159,13 +199,18 @@ class Array:
         view, here = self._ferry_view, self.__dlpack_device__()
         device, number = dl_device or here
         moves = (device, number) != here
-        if moves and (copy is False or device not in (_DLPACK_CPU, _DLPACK_CUDA)):
+        if moves and (copy is False or device not in (DLPACK_CPU, DLPACK_CUDA)):
             raise BufferError(f"the array is on DLPack device {here}, not {dl_device}")
         if moves or copy:
             view = _dense_copy(
-                view, _names.FIRST_GPU + number if device == _DLPACK_CUDA else _names.HOST
+                view, _names.FIRST_GPU + number if device == DLPACK_CUDA else _names.HOST
             )
-        view.share((stream or _LEGACY_STREAM) if device == _DLPACK_CUDA else _BLOCKING)
+        elif self._is_flipped and sys._getframe(1).f_globals.get("__name__", "").startswith(
+            "torch."
+        ):
+            # PyTorch would abort the process, and a copy would lose what is written to it.
+            raise BufferError("PyTorch takes no negative strides; give it the array's .copy()")
+        view.share((stream or _LEGACY_STREAM) if device == DLPACK_CUDA else _BLOCKING)
         return view.capsule(max_version is not None and max_version[0] >= 1, bool(moves or copy))
 
     @property
@@ -173,7 +218,13 @@ class Array:
         if not self._is_on_gpu or self._ferry_view.dtype == _names.BFLOAT16:
             raise AttributeError("only a GPU's arrays of NumPy's types have this interface")
         self._ferry_view.share(_LEGACY_STREAM)
-        return {**self._fields(), "typestr": self.dtype.str, "stream": _LEGACY_STREAM}
+        fields = {**self._fields(), "typestr": self.dtype.str, "stream": _LEGACY_STREAM}
+        return fields if self.size else {**fields, "data": (0, self._ferry_view.is_read_only)}
+
+    @property
+    def _is_flipped(self) -> bool:
+        axes = zip(self.shape, self.strides, strict=True)
+        return any(length > 1 and stride < 0 for length, stride in axes) and self.size > 0
 
     @property
     def _is_on_gpu(self) -> bool:

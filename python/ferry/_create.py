@@ -5,6 +5,7 @@ from typing import Any, Literal
 from . import _core, _names
 from ._array import Array
 from ._indexing import ShapeLike, whole_numbers
+from ._inputs import as_numpy
 
 Order = Literal["C", "F"]
 
@@ -27,13 +28,14 @@ def zeros(
 ) -> Array:
     """A dense array of zeros."""
     array = empty(shape, dtype, order=order, place=place)
-    view = array._ferry_view
-    nothing = view.derive(0, [0] * array.ndim, view.strides)
-    if array.ndim:
-        _core.pad(view, nothing, (), 0, 0, None)
-    else:
-        array[...] = 0
+    fill(array._ferry_view, 0, None)
     return array
+
+
+def fill(view: _core.View, value: float, stream: Any) -> None:
+    """A padding of nothing, which needs no upload."""
+    line = view if view.shape else view.reshape([1])
+    _core.pad(line, line.derive(0, [0] * len(line.shape), line.strides), (), 0, value, stream)
 
 
 def place_near(place: str, source: int) -> int:
@@ -50,8 +52,13 @@ def asarray(
     With place="auto", host memory is copied even where there is no GPU, so that a program behaves
     the same on both kinds of machine. Values convert by Ferry's rule: they round and saturate.
     """
-    view = _core.source(x, stream)
-    code = view.dtype if dtype is None else _names.dtype_code(dtype)
+    code = 0 if dtype is None else _names.dtype_code(dtype)
+    view = _core.existing(x, stream)
+    if view is None:
+        view = _core.source(as_numpy(x, code, "unsafe"), stream)
+        if copy is False:
+            raise ValueError("x is not an array in native byte order, so it must be copied")
+    code = code or view.dtype
     wanted = place_near(place, view.place)
     is_there = wanted == view.place or (wanted, view.place) == (_names.HOST, _names.PINNED)
     if not is_there and (isinstance(x, Array) or copy is False):

@@ -13,6 +13,7 @@ DTYPES = (
 )  # fmt: skip
 BFLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = range(11, 16)
 AUTO, HOST, PINNED, FIRST_GPU = 0, 0x1000, 0x1001, 0x2000
+DLPACK_CPU, DLPACK_CUDA, DLPACK_MANAGED = 1, 2, 13
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 _PLACES = {"auto": AUTO, "cpu": HOST, "pinned": PINNED, "cuda": FIRST_GPU}
 

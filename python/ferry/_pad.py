@@ -17,6 +17,15 @@ def _pairs(what: str, values: Any, rank: int) -> np.ndarray[Any, Any]:
         ) from None
 
 
+def _constants(given: Any, rank: int, dtype: int) -> np.ndarray[Any, Any]:
+    """The pair of values for each axis. NumPy converts them, or refuses to, by its own rule."""
+    name = _names.DTYPES[_names.FLOAT64 if dtype == _names.BFLOAT16 else dtype]
+    if not _pairs("constant_values", given, rank).any():
+        return np.zeros((rank, 2), name)
+    cube = np.pad(np.zeros([1] * rank, name), 1, constant_values=given)
+    return np.array([np.moveaxis(cube, axis, -1)[(1,) * (rank - 1)][::2] for axis in range(rank)])
+
+
 def pad(
     x: Any,
     pad_width: Any,
@@ -43,14 +52,11 @@ def pad(
     shape = tuple(map(sum, zip(before, src.shape, after, strict=True)))
     dst = result_view(out, shape, src.dtype, place_near(place, src.place), stream)
 
-    values = _pairs("constant_values", constant_values, len(shape))
-    values = values.astype(
-        _names.DTYPES[_names.FLOAT64 if dst.dtype == _names.BFLOAT16 else dst.dtype]
-    )
+    values = _constants(constant_values if mode == "constant" else 0, len(shape), dst.dtype)
     first = values.flat[0].item() if values.size else 0
     _core.pad(dst, src, before, mode_code, float(first.real), stream)
     # The library pads with one real double. Later axes write over the corners, as in NumPy.
-    if mode == "constant" and (float(first.real) != first or (values != first).any()):
+    if float(first.real) != first or (values != first).any():
         for axis, length in enumerate(src.shape):
             sides = slice(before[axis]), slice(before[axis] + length, None)
             for side, value in zip(sides, values[axis], strict=True):

@@ -1,8 +1,6 @@
 """Frames whose upload, work and download overlap."""
 
-import contextlib
-import dataclasses
-import sys
+import functools
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
@@ -12,39 +10,10 @@ from . import _core, _names
 from ._array import Array
 from ._create import empty
 from ._indexing import ShapeLike
+from ._stage import Stage, Stream, run_stage
 
-
-@dataclasses.dataclass(frozen=True)
-class Stream:
-    """The CUDA stream of a pipeline's stage."""
-
-    handle: int
-
-    def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, self.handle
-
-
-Stage = Callable[[Array, Array, Stream | None], object]
 Results = Generator[np.ndarray[Any, Any], None, None]
 Describe = Callable[[_core.View], tuple[ShapeLike, Any]]
-
-
-def _on_current_stream(stage: Stage) -> Stage:
-    """Makes the stage's stream current in those libraries that the program has imported."""
-
-    def run(dst: Array, src: Array, stream: Stream | None) -> None:
-        torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-        with contextlib.ExitStack() as stack:
-            if stream and torch and torch.cuda.is_available():
-                stack.enter_context(torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)))
-            if stream and cupy:
-                adopt = getattr(cupy.cuda.Stream, "from_external", None)
-                stack.enter_context(
-                    adopt(stream) if adopt else cupy.cuda.ExternalStream(stream.handle)
-                )
-            stage(dst, src, stream)
-
-    return run
 
 
 def stream_frames(
@@ -79,8 +48,13 @@ def stream_frames(
         while line.pending:
             yield oldest()
         raise
-    while line.pending:
-        yield oldest()
+    else:
+        while line.pending:
+            yield oldest()
+    finally:
+        # A kept exception keeps this function's variables.
+        line.close()
+        frame = src = result = None  # type: ignore[assignment]
 
 
 def pipeline(
@@ -95,10 +69,11 @@ def pipeline(
 ) -> Results:
     """Yields stage(dst, src, stream)'s dst for each frame, in order, as a NumPy array.
 
-    The stage gets dense Arrays on the GPU, valid during the call, and must write all of dst, whose
-    shape and type default to the frame's. Its stream is current in PyTorch and CuPy; on the CPU
-    it is None. Each place holds `depth` frames. A frame's buffer may be reused once the next is
-    asked for. Results in pinned memory arrive sooner, but suit only those that are soon dropped.
+    The stage gets dense Arrays on the GPU, valid during the call. It either writes all of dst,
+    whose shape and type default to the frame's, or leaves dst alone and returns the result. Its
+    stream is current in PyTorch and CuPy; on the CPU it is None. Each place holds `depth` frames.
+    A frame's buffer may be reused once the next is asked for. Results in pinned memory arrive
+    sooner, but suit only those that are soon dropped.
     """
 
     def describe(src: _core.View) -> tuple[ShapeLike, Any]:
@@ -106,4 +81,6 @@ def pipeline(
             src.dtype
         ] if dtype is None else dtype
 
-    return stream_frames(frames, _on_current_stream(stage), describe, depth, places, pinned)
+    return stream_frames(
+        frames, functools.partial(run_stage, stage), describe, depth, places, pinned
+    )

@@ -25,13 +25,30 @@ class Texture:
         place: str = "auto",
     ) -> None:
         codes = _names.choice("filter", filter, _FILTERS), _names.choice("mode", mode, _names.MODES)
-        self._texture = _core.Texture(
-            _core.source(x, None), *codes, value, _names.place_code(place)
-        )
+        src = _core.source(x, None)
+        self._texture = _core.Texture(src, *codes, value, _names.place_code(place))
+        self._form, self._options = (src.dtype, src.shape), (*codes, value, self._texture.place)
+        self._is_shared = False
 
     def update(self, x: Any, *, stream: Any = None) -> None:
         """Takes new values of the same shape, without allocating."""
-        self._texture.update(_core.source(x, stream), stream)
+        texture = self._texture
+        if self._is_shared:
+            texture = _core.Texture(
+                _core.allocate(*self._form, False, texture.place), *self._options
+            )
+        texture.update(_core.source(x, stream), stream)
+        self._texture, self._is_shared = texture, False
+
+    def __copy__(self) -> "Texture":
+        """The two share their values until one of them is updated."""
+        self._is_shared = True
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: object) -> "Texture":
+        return self.__copy__()
 
     def sample(
         self, coordinates: Any, *, out: Any = None, place: str = "auto", stream: Any = None

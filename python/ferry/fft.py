@@ -11,7 +11,8 @@ from . import _core, _names
 from ._array import Array
 from ._create import as_array, place_near, result_view
 from ._indexing import ShapeLike, distinct_axes, whole_numbers
-from ._pipeline import Results, Stream, stream_frames
+from ._pipeline import Results, stream_frames
+from ._stage import Stream
 
 __all__ = ["fast_size", "fftn", "ifftn", "irfftn", "pipeline", "rfftn"]
 

@@ -22,10 +22,13 @@ nb::object capsule_of(const View &source, uint64_t flags) {
     auto made = std::make_unique<Export<Managed>>(Export<Managed>{{}, source, {}});
     ferry_view &view = made->kept.view;
     const auto size = static_cast<int64_t>(ferry_dtype_size(view.dtype));
+    const bool is_empty = byte_count(view) == 0;
     for (int a = 0; a < view.shape.rank; a++) {
         if (view.stride[a] % size != 0 && view.shape.dim[a] > 1)
             fail(PyExc_BufferError, "DLPack cannot express a stride that is not whole elements");
-        made->strides[a] = view.stride[a] / size;
+        // PyTorch aborts on a negative stride, even one that is never used.
+        made->strides[a] =
+            (view.shape.dim[a] > 1 && !is_empty ? view.stride[a] : std::abs(view.stride[a])) / size;
     }
     // Pinned memory passes as the CPU's, which every consumer takes.
     const bool on_gpu = is_gpu(view.place);

@@ -16,7 +16,15 @@ namespace {
         return nb::handle(name);                                                                   \
     }())
 
-nb::object helper(const char *name) { return nb::module_::import_("ferry._inputs").attr(name); }
+template <class... Arguments>
+nb::object call(nb::handle function, const Arguments &...arguments) {
+    return or_sleep([&] { return function(arguments...); });
+}
+
+nb::object helper(nb::handle function) {
+    static const nb::handle inputs = nb::module_::import_("ferry._inputs").release();
+    return inputs.attr(function);
+}
 
 // A class's attribute, without the cost of an exception where it has none.
 nb::handle of_class(nb::handle object, nb::handle name) {
@@ -128,7 +136,11 @@ View consume(const nb::object &capsule, bool is_read_only) {
 }
 
 bool says_yes(nb::handle object, nb::handle method) {
-    return of_class(object, method).is_valid() && object.attr(method)().is(Py_True);
+    return of_class(object, method).is_valid() && call(nb::getattr(object, method)).is(Py_True);
+}
+
+bool requires_grad(nb::handle object) {
+    return nb::getattr(object, NAME("requires_grad"), nb::none()).is(Py_True);
 }
 
 // The quick way, where the type offers it and its current stream needs no handshake.
@@ -137,9 +149,8 @@ View through_exchange(nb::handle object, ferry_stream stream) {
     if (!capsule.is_valid() || !PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api")) return {};
     const auto *exchange =
         static_cast<dl::Exchange *>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-    // PyTorch makes these checks only in __dlpack__.
-    if (exchange->major != 1 || nb::getattr(object, NAME("requires_grad"), nb::none()).is(Py_True))
-        return {};
+    // PyTorch refuses a gradient or a lazy conjugate only in __dlpack__.
+    if (exchange->major != 1 || requires_grad(object)) return {};
     dl::Versioned *managed = nullptr;
     if (exchange->from_object(object.ptr(), &managed) != 0) throw nb::python_error();
     View result = adopt(managed, false);
@@ -156,17 +167,8 @@ View from_dlpack(nb::handle object, ferry_stream stream) {
     if (says_yes(object, NAME("is_neg")))
         fail(PyExc_BufferError, "the tensor's memory holds its values negated; call resolve_neg()");
     if (View quick = through_exchange(object, stream); quick.memory) return quick;
-    const int device = nb::cast<int>(object.attr(NAME("__dlpack_device__"))()[0]);
-    nb::object ours = nb::none(), capsule;
-    if (device == dl::cuda || device == dl::managed)
-        ours = nb::int_(reinterpret_cast<uintptr_t>(stream ? stream : legacy_stream));
-    try {
-        capsule = object.attr(NAME("__dlpack__"))("stream"_a = ours,
-                                                  "max_version"_a = nb::make_tuple(1, 1));
-    } catch (const nb::python_error &error) {
-        if (!error.matches(PyExc_TypeError)) throw;
-        capsule = object.attr(NAME("__dlpack__"))("stream"_a = ours);
-    }
+    const nb::object capsule = call(helper(NAME("capsule_of")), object,
+                                    reinterpret_cast<uintptr_t>(stream ? stream : legacy_stream));
     // JAX's arrays are immutable, but its capsules do not say so.
     const bool is_jax = strncmp(Py_TYPE(object.ptr())->tp_name, "jax", 3) == 0;
     return PyCapsule_IsValid(capsule.ptr(), dl::Versioned::name)
@@ -174,9 +176,17 @@ View from_dlpack(nb::handle object, ferry_stream stream) {
                : consume<dl::Legacy>(capsule, is_jax);
 }
 
+View from_pytorch(nb::handle tensor, ferry_stream stream) {
+    View result = requires_grad(tensor)
+                      ? from_dlpack(call(helper(NAME("outside_autograd")), tensor), stream)
+                      : from_dlpack(tensor, stream);
+    result.memory->tensor = tensor.inc_ref();
+    return result;
+}
+
 // Python reads the dictionary of __cuda_array_interface__, or of a type that buffers lack.
 View from_interface(nb::handle object, ferry_stream stream) {
-    const nb::object fields = helper("interface_of")(object);
+    const nb::object fields = call(helper(NAME("interface_of")), object);
     if (fields.is_none()) return {};
     View result = foreign([owner = object.inc_ref()](const Memory &) { owner.dec_ref(); });
     const auto strides = nb::cast<std::vector<int64_t>>(fields[3]);
@@ -198,7 +208,7 @@ View from_interface(nb::handle object, ferry_stream stream) {
 
 ferry_stream stream_of(nb::handle stream) {
     if (stream.is_none()) return nullptr;
-    const auto handle = nb::cast<uintptr_t>(helper("handle_of")(stream));
+    const auto handle = nb::cast<uintptr_t>(call(helper(NAME("handle_of")), stream));
     return handle ? reinterpret_cast<ferry_stream>(handle) : legacy_stream;
 }
 
@@ -212,7 +222,11 @@ View import_array(nb::handle object, ferry_stream stream) {
     }
     const bool has_dlpack = of_class(object, NAME("__dlpack__")).is_valid();
     const bool is_numpy = of_class(object, NAME("__array_struct__")).is_valid();
-    if (has_dlpack && !is_numpy) return from_dlpack(object, stream);
+    if (has_dlpack && !is_numpy)
+        return of_class(object, NAME("grad_fn")).is_valid() ? from_pytorch(object, stream)
+                                                            : from_dlpack(object, stream);
+    if (is_numpy && !has_dlpack && call(helper(NAME("is_opaque_scalar")), object).is(Py_True))
+        return {};
     if (PyObject_CheckBuffer(object.ptr()))
         if (View buffer = from_buffer(object); buffer.memory) return buffer;
     return from_interface(object, stream);
@@ -220,10 +234,15 @@ View import_array(nb::handle object, ferry_stream stream) {
 
 View import_source(nb::handle object, ferry_stream stream, ferry_dtype like, const char *casting) {
     if (View array = import_array(object, stream); array.memory) return array;
-    return import_array(helper("as_numpy")(object, like, casting), stream);
+    return import_array(call(helper(NAME("as_numpy")), object, like, casting), stream);
 }
 
 View import_destination(nb::handle object, ferry_stream stream) {
     if (View array = import_array(object, stream); array.memory) return array;
-    fail(PyExc_TypeError, nb::cast<std::string>(helper("why_not_destination")(object)));
+    fail(PyExc_TypeError, nb::cast<std::string>(call(helper(NAME("why_not_destination")), object)));
+}
+
+void note_write(const View &view) {
+    view.memory->is_written = true;
+    if (view.memory->tensor.is_valid()) call(helper(NAME("count_write")), view.memory->tensor);
 }

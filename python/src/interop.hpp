@@ -15,3 +15,6 @@ View import_source(nb::handle object, ferry_stream stream, ferry_dtype like = 0,
 View import_destination(nb::handle object, ferry_stream stream);
 
 nb::object export_capsule(const View &view, bool is_versioned, bool is_copy);
+
+// Records that a call has written the view, and tells its owner if that keeps count.
+void note_write(const View &view);

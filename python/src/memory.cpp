@@ -21,12 +21,6 @@ void wait_for(ferry_place place) {
     check(without_gil([&] { return ferry_wait_place(place); }));
 }
 
-int64_t byte_count(const ferry_view &view) {
-    auto bytes = static_cast<int64_t>(ferry_dtype_size(view.dtype));
-    for (int a = 0; a < view.shape.rank; a++) bytes *= view.shape.dim[a];
-    return bytes;
-}
-
 // Eight sizes to an octave, so that similar arrays share blocks.
 int64_t block_size(int64_t bytes) {
     if (bytes > most_cached_bytes) return bytes;
@@ -37,7 +31,7 @@ int64_t block_size(int64_t bytes) {
 
 void free_blocks(std::vector<Block> blocks) {
     if (blocks.empty()) return;
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     for (Block &block : blocks) ferry_free(&block.owner);
 }
 
@@ -80,9 +74,12 @@ Block take_block(int64_t bytes, ferry_place place) {
 // An export's deleter may run on any thread, and after Python has ended.
 Memory::~Memory() {
     if (!release || !Py_IsInitialized()) return;
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     const nb::error_scope pending_exception;
-    release(*this);
+    or_sleep([&] {
+        release(*this);
+        tensor.dec_ref();
+    });
 }
 
 void Memory::settle_for(ferry_stream stream) {
@@ -96,6 +93,12 @@ void Memory::settle_for(ferry_stream stream) {
     wait_for(place);
     has_left_its_stream = true;
     if (busy_on == awaited) busy_on = nullptr;
+}
+
+int64_t byte_count(const ferry_view &view) {
+    auto bytes = static_cast<int64_t>(ferry_dtype_size(view.dtype));
+    for (int a = 0; a < view.shape.rank; a++) bytes *= view.shape.dim[a];
+    return bytes;
 }
 
 ferry_shape shape_of(const std::vector<int64_t> &lengths) {

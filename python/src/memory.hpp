@@ -22,7 +22,9 @@ struct Memory {
     bool must_block = false;      // its owner's stream cannot be held back any other way
     bool is_read_only = false;
     bool has_left_its_stream = false;
+    bool is_written = false; // by one of Ferry's calls
     ferry_stream busy_on = nullptr;
+    nb::handle tensor; // a reference to the PyTorch tensor whose autograd must hear of writes
 
     Memory() = default;
     Memory(const Memory &) = delete;
@@ -42,6 +44,7 @@ struct View {
     std::shared_ptr<Memory> memory;
 };
 
+int64_t byte_count(const ferry_view &view);
 ferry_shape shape_of(const std::vector<int64_t> &lengths);
 ferry_place resolve_place(ferry_place place);
 

@@ -18,12 +18,23 @@ View derive(const View &parent, int64_t offset, const std::vector<int64_t> &shap
     return child;
 }
 
+// The start of a dense array, as bytes. Writing them does not count as writing the array.
+View first_bytes(const View &dense, int64_t most) {
+    View head = {dense.view, std::make_shared<Memory>()};
+    head.view.dtype = FERRY_U8;
+    head.view.shape = shape_of({std::min(most, byte_count(dense.view))});
+    head.view.stride[0] = 1;
+    head.memory->place = dense.view.place;
+    return head;
+}
+
 // Another library is about to use it on this stream. -1 asks for no wait.
 void share(const View &view, intptr_t handle) {
     const auto stream = reinterpret_cast<ferry_stream>(handle);
     if (handle != -1 || view.memory->has_expired) view.memory->settle_for(stream);
     view.memory->is_exported = true;
-    view.memory->has_side_stream |= stream && stream != legacy_stream;
+    // Whatever stream it names now, the library may go on to use others.
+    view.memory->has_side_stream |= is_gpu(view.view.place);
     view.memory->has_left_its_stream |= stream != view.memory->busy_on;
 }
 
@@ -40,12 +51,15 @@ void bind_views(nb::module_ &module) {
         .def_prop_ro("dtype", [](const View &v) { return v.view.dtype; })
         .def_prop_ro("place", [](const View &v) { return v.view.place; })
         .def_prop_ro("is_read_only", [](const View &v) { return v.memory->is_read_only; })
+        .def_prop_ro("is_written", [](const View &v) { return v.memory->is_written; })
+        .def_prop_ro("is_exported", [](const View &v) { return v.memory->is_exported; })
         .def("derive", derive)
         .def("reshape",
              [](const View &v, const std::vector<int64_t> &shape) {
                  return View{checked(ferry_reshape(v.view, shape_of(shape), FERRY_ROW_MAJOR)),
                              v.memory};
              })
+        .def("first_bytes", first_bytes)
         .def("adopt", [](const View &v) { v.memory->has_side_stream |= v.memory->is_foreign; })
         .def("share", share)
         .def("capsule", export_capsule);
@@ -55,6 +69,13 @@ void bind_views(nb::module_ &module) {
         "source",
         [](nb::handle object, nb::handle stream) {
             return import_source(object, stream_of(stream));
+        },
+        "object"_a.none(), "stream"_a.none());
+    module.def(
+        "existing",
+        [](nb::handle object, nb::handle stream) {
+            View array = import_array(object, stream_of(stream));
+            return array.memory ? nb::cast(std::move(array)) : nb::none();
         },
         "object"_a.none(), "stream"_a.none());
     module.def(
@@ -74,10 +95,11 @@ void bind_views(nb::module_ &module) {
 
 NB_MODULE(_core, module) {
     nb::set_leak_warnings(false); // other libraries may hold exports until the process ends
+    wait_for_calls_at_exit();
     bind_views(module);
     bind_verbs(module);
     bind_pipelines(module);
     module.def("version", ferry_version);
-    module.def("gpu_count", ferry_gpu_count, nb::call_guard<nb::gil_scoped_release>(),
+    module.def("gpu_count", ferry_gpu_count, nb::call_guard<GilReleased>(),
                "The number of usable GPUs.");
 }

@@ -15,9 +15,6 @@ class Pipeline {
         std::copy(places.begin(), places.end(), options.places);
         check(without_gil(
             [&] { return ferry_pipeline_create(&pipeline, call_stage, this, &options); }));
-        buffers->release = [made = pipeline](const Memory &) {
-            without_gil([&] { ferry_pipeline_free(made); });
-        };
     }
 
     void push(const View &dst, const View &src, nb::handle function) {
@@ -40,35 +37,52 @@ class Pipeline {
 
     Pipeline(const Pipeline &) = delete;
 
-    // Results are being written until they are popped.
-    ~Pipeline() {
-        for (size_t left = results.size(); left > 0; left--) take_oldest();
+    ~Pipeline() { free_pipeline(); }
+
+    void close() {
+        free_pipeline();
+        results.clear();
+        pending = 0;
+        release_held(); // the arrays that stages returned
     }
 
     size_t pending = 0; // the results that are still wanted
 
   private:
+    // The results are being written until then.
+    void free_pipeline() {
+        without_gil([made = std::exchange(pipeline, nullptr)] { ferry_pipeline_free(made); });
+    }
+
     ferry_status take_oldest() {
         return without_gil([&] { return ferry_pipeline_pop(pipeline, nullptr); });
     }
 
-    // An export that outlives the stage keeps the pipeline's buffers from being freed.
-    View lend(const ferry_view &view, ferry_stream stream) const {
+    static View lend(const ferry_view &view, ferry_stream stream) {
         View lent = {view, std::make_shared<Memory>()};
         lent.memory->place = view.place;
         lent.memory->busy_on = stream;
-        lent.memory->release = [kept = buffers](const Memory &) {};
         return lent;
+    }
+
+    // An export that outlives the stage takes its memory with it.
+    void take_back(const View &lent) const {
+        lent.memory->has_expired = true;
+        if (!lent.memory->is_exported || lent.memory.use_count() == 1) return;
+        const ferry_view kept = ferry_pipeline_keep(pipeline, lent.view);
+        lent.memory->release = [owner = kept](const Memory &) mutable {
+            without_gil([&] { ferry_free(&owner); });
+        };
     }
 
     static ferry_status call_stage(ferry_view dst, ferry_view src, ferry_stream stream,
                                    void *user) {
         auto &self = *static_cast<Pipeline *>(user);
-        const nb::gil_scoped_acquire gil;
-        const View views[] = {self.lend(dst, stream), self.lend(src, stream)};
+        const GilHeld gil;
+        const View views[] = {lend(dst, stream), lend(src, stream)};
         ferry_status status = FERRY_OK;
         try {
-            self.stage(views[0], views[1], reinterpret_cast<uintptr_t>(stream));
+            or_sleep([&] { self.stage(views[0], views[1], reinterpret_cast<uintptr_t>(stream)); });
         } catch (...) { // it must not unwind through the library
             self.raised = std::current_exception();
             status = FERRY_BAD_ARGUMENT;
@@ -76,7 +90,7 @@ class Pipeline {
         bool has_strayed = false;
         for (const View &view : views) {
             has_strayed |= view.memory->has_left_its_stream;
-            view.memory->has_expired = true;
+            self.take_back(view);
         }
         // The download follows only the stage's own stream.
         const ferry_status waited =
@@ -85,7 +99,6 @@ class Pipeline {
     }
 
     ferry_pipeline *pipeline = nullptr;
-    std::shared_ptr<Memory> buffers = std::make_shared<Memory>();
     std::deque<View> results;
     nb::handle stage;
     std::exception_ptr raised;
@@ -98,5 +111,6 @@ void bind_pipelines(nb::module_ &module) {
         .def(nb::init<int, const std::vector<ferry_place> &>())
         .def("push", &Pipeline::push)
         .def_ro("pending", &Pipeline::pending)
-        .def("pop", &Pipeline::pop);
+        .def("pop", &Pipeline::pop)
+        .def("close", &Pipeline::close);
 }

@@ -5,6 +5,8 @@
 #include <nanobind/nanobind.h>
 #include <string>
 
+#include "gil.hpp"
+
 namespace nb = nanobind;
 
 [[noreturn]] inline void fail(PyObject *type, const std::string &message) {
@@ -27,12 +29,6 @@ inline void check(ferry_status status) {
 inline ferry_view checked(const ferry_view &view) {
     check(view.status);
     return view;
-}
-
-template <class Work>
-auto without_gil(Work work) {
-    const nb::gil_scoped_release released;
-    return work();
 }
 
 inline nb::object owned(PyObject *result) {

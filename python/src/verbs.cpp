@@ -8,6 +8,7 @@ using namespace nb::literals;
 
 namespace {
 
+// The first view is the one that the verb writes.
 template <class Verb>
 void run(ferry_stream stream, std::initializer_list<const View *> views, Verb verb) {
     bool must_block = false;
@@ -20,6 +21,7 @@ void run(ferry_stream stream, std::initializer_list<const View *> views, Verb ve
         return status == FERRY_OK && must_block ? ferry_wait(stream) : status;
     }));
     hold_until_done(stream, views);
+    note_write(**views.begin());
 }
 
 ferry_view broadcast(ferry_view src, const ferry_shape &shape) {
@@ -80,7 +82,8 @@ struct Texture {
     Texture(const View &src, ferry_filter filter, ferry_mode mode, double value,
             ferry_place place) {
         const ferry_texture_options options = {filter, mode, value, place, {}};
-        run(nullptr, {&src}, [&] { return ferry_texture_create(&texture, src.view, &options); });
+        run(nullptr, {&order, &src},
+            [&] { return ferry_texture_create(&texture, src.view, &options); });
         order.memory->place = texture.place;
         order.memory->release = [copy = texture](const Memory &) mutable {
             without_gil([&] { ferry_texture_free(&copy); });
@@ -95,7 +98,7 @@ struct Texture {
 
     void sample(const View &dst, const View &coordinates, nb::handle stream_object) {
         const ferry_stream stream = stream_of(stream_object);
-        run(stream, {&order, &dst, &coordinates},
+        run(stream, {&dst, &order, &coordinates},
             [&] { return ferry_sample(dst.view, texture, coordinates.view, stream); });
     }
 };
