@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from binding import BUILD
+from binding import BUILD, HANG_SECONDS
 
 ROOT = Path(__file__).parent.parent
 TESTS, EXAMPLES = ROOT / "tests" / "octave", ROOT / "examples" / "matlab"
@@ -25,7 +25,7 @@ def octave(code, folder, device="cpu", package=BUILD / "matlab", **environment):
         env={**os.environ, "FERRY_DEVICE": device, **environment},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=HANG_SECONDS,
     )
     assert (result.returncode, result.stderr) == (0, ""), result.stdout + result.stderr
     print(result.stdout)
@@ -41,10 +41,15 @@ def mex_files(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "name", ["subscripts", "functions", "transforms", "interpolation", "handles"]
+    "name", ["subscripts", "functions", "transforms", "interpolation", "handles", "conditions"]
 )
 def test_package(name, device, tmp_path):
     octave(f"test_{name}", tmp_path, device)
+
+
+@pytest.mark.parametrize("name", ["built_ins", "strings"])
+def test_interpreter(name, tmp_path):
+    octave(f"test_{name}", tmp_path)
 
 
 @pytest.mark.parametrize("name", ["mex", "examples"])
@@ -74,11 +79,37 @@ def test_file_names_stay_text(tmp_path):
     assert not (folder / "run").exists()
 
 
-def test_a_rebuilt_file_is_the_one_that_runs(tmp_path):
-    (tmp_path / "answer.c").write_text("""#include <ferry/mex.h>
-        FERRY_MEX(call) { call->plhs[0] = mxCreateDoubleScalar(ANSWER); }""")
-    code = "for n = 1:3, ferry.mex('answer.c', sprintf('-DANSWER=%d', n)); assert(answer(), n); end"
+@pytest.mark.parametrize("name", ["answer", "target", "name"])
+def test_a_rebuilt_file_is_the_one_that_runs(name, tmp_path):
+    """The first file is old when it is loaded, as on a busy machine. Two names are variables'."""
+    (tmp_path / f"{name}.c").write_text("""#include <mex.h>
+        void mexFunction(int nlhs, mxArray **plhs, int nrhs, const mxArray **prhs) {
+            plhs[0] = mxCreateDoubleScalar(ANSWER); }""")
+    code = f"""for n = 1:3
+                 ferry.mex('{name}.c', sprintf('-DANSWER=%d', n));
+                 if n == 1, system('touch -d "1 minute ago" {name}.mex'); end
+                 assert({name}(), n);
+               end"""
     octave(code, tmp_path)
+
+
+def test_a_kernel_changes_only_a_ferry_array_in_place(device, tmp_path):
+    source = shutil.copy(TESTS / "writer.c", tmp_path / "writer.cu")
+    code = """ferry.mex(getenv('SOURCE'), '-DFERRY_CHECKED');
+              a = magic(3); b = a; d = ferry.Array(a);
+              refused(@() writer(a, false), 'ferry:readOnly', 'read-only');
+              refused(@() writer(d, false), 'ferry:readOnly', 'read-only');
+              refused(@() writer(a, true), 'ferry:readOnly', 'must be a ferry.Array');
+              assert({a, b, gather(d)}, repmat({magic(3)}, 1, 3));
+              writer(d, true); same(d, a + 1);"""
+    octave(code, tmp_path, device, SOURCE=str(source))
+
+
+def test_a_build_is_quiet_where_mexatexit_is_a_macro(tmp_path):
+    code = """ferry.mex(getenv('SOURCE'), ['-I' getenv('MOCK')], '-Werror');
+              probe('keep'); clear probe"""
+    files = {"SOURCE": str(TESTS / "probe.c"), "MOCK": str(TESTS / "matlab_mock")}
+    assert octave(code, tmp_path, **files) == "goodbye"
 
 
 def test_a_failed_build_says_why(tmp_path):

@@ -1,4 +1,4 @@
-classdef Array < handle
+classdef Array < ferry.internal.Values
   % ferry.Array  An array on the GPU, or on the CPU where there is none.
   %   D = ferry.Array(H) copies the numeric or logical array H. gather(D) brings it back.
   %
@@ -14,7 +14,8 @@ classdef Array < handle
   %   See also ferry.zeros, ferry.fftstack, ferry.mex.
 
   properties (Hidden, Transient, SetAccess = private)
-    Handle = uint8([]);
+    % The default is made once, as the class loads, which also lets Octave's `if` see the values.
+    Handle = ferry.internal.core('start');
   end
 
   methods
@@ -51,9 +52,10 @@ classdef Array < handle
 
     function n = numel(d, varargin)
       % numel(D) is the number of elements.
-      n = 1;
       if nargin == 1
         n = prod(size(d));
+      else
+        n = ferry.internal.onHost('numel', [{d}, varargin]);
       end
     end
 
@@ -133,7 +135,7 @@ classdef Array < handle
         return
       end
       ranges = ferry.internal.assignment(d, s, value);
-      if (isnumeric(value) || isa(value, 'ferry.Array')) && ~isreal(value) && isreal(d)
+      if isnumeric(value) && ~isreal(value) && isreal(d)
         take(d, ferry.internal.core('convert', d, ferry.internal.sample(underlyingType(d), true)));
       end
       ferry.internal.core('write', d, ranges{:}, value);

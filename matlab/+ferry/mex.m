@@ -6,7 +6,8 @@ function mex(varargin)
 %   '-output', NAME and '-outdir', FOLDER say where it goes. Options that start with -l or -L, and
 %   files that end in .o, .a or .so, go to the linker. Others, such as -DFERRY_CHECKED, go to the
 %   compilers. The environment's CC and CXX choose those.
-[sources, compiling, linking, target] = parse(varargin);
+[sources, compiling, linking, target] = parse(ferry.internal.text(varargin));
+started = tic();
 root = ferry.internal.root();
 work = tempname();
 mkdir(work);
@@ -37,16 +38,19 @@ else
   feval('mex', '-R2018a', '-silent', '-output', built, objects{:}, linking{:}, '-lstdc++', ...
         ['LDFLAGS=$LDFLAGS ' quote(search)]);
 end
-% Octave 7 runs the old code again unless the file's time differs, in whole seconds.
-old = dir([target '.' mexext()]);
-if isscalar(old) && abs(now() - old.datenum) * 86400 < 2
-  pause(1.1);
-end
+% Octave 7 runs the old code again unless the file's time, in whole seconds, is later than the
+% moment when it loaded that code.
+pause(max(0, 1.1 - toc(started)));
 % A file that is loaded must be replaced, not written over.
 [~, name] = fileparts(target);
-clear(name);
+unload(name);
 shell({'install', '-D', built, [target '.' mexext()]});
 rehash();
+end
+
+function unload(varargin)
+% Here no variable has the name, which clear would take for that.
+clear(varargin{1});
 end
 
 function [sources, compiling, linking, target] = parse(args)

@@ -4,6 +4,19 @@ static void gpus_command(const ferry_mex_call *call) {
     call->plhs[0] = mxCreateDoubleScalar(ferry_gpu_count());
 }
 
+bool answer_conditions(void);
+
+/* An empty handle. */
+static void start_command(const ferry_mex_call *call) {
+#ifdef FERRY_IS_OCTAVE_
+    if (!answer_conditions())
+        ferry_mex_check(
+            ferry_fail(FERRY_UNSUPPORTED,
+                       "this system does not let Octave's `if` see a ferry.Array's values"));
+#endif
+    call->plhs[0] = mxCreateNumericMatrix(0, 0, mxUINT8_CLASS, mxREAL);
+}
+
 static const struct {
     const char *name;
     command *run;
@@ -20,6 +33,7 @@ static const struct {
                 {"fft", fft_command},
                 {"fftstack", fftstack_command},
                 {"interpolate", interpolate_command},
+                {"start", start_command},
                 {"gpus", gpus_command}};
 
 FERRY_MEX(call) {

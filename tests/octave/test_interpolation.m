@@ -32,4 +32,6 @@ refused(@() interpn(d, 1, 1, 1), 'ferry:badArgument', '3 arrays');
 refused(@() interpn(d, ones(2), ones(3)), 'ferry:shapeMismatch', 'one size');
 refused(@() interpn([1 3 2 4], 1:5, d, 1, 1), 'ferry:badArgument', 'X1');
 refused(@() interpn(ferry.zeros(2, 2, 2, 2), 1, 1, 1, 1), 'ferry:unsupported', 'limit');
+same(interpn(ferry.Array(ones(1, 2, 2))), ones(1, 3, 3));
+same(interpn(ferry.Array(cat(3, 0, 2))), cat(3, 0, 1, 2));
 end

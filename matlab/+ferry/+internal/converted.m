@@ -4,7 +4,7 @@ function r = converted(d, varargin)
 if nargin < 2 || ~isempty(rest)
   error('ferry:badArgument', 'cast takes a class name, or ''like'' and an array');
 end
-if isa(d, 'ferry.Array') || isnumeric(d)
+if isnumeric(d)
   type = ferry.internal.sample(class(type), ~isreal(type) || ~isreal(d));
 end
 r = ferry.internal.core('convert', d, type);

@@ -1,6 +1,6 @@
 function r = interpolated(varargin)
 % The method interpn of ferry.Array.
-[args, filter, outside] = options(varargin);
+[args, filter, outside] = options(ferry.internal.text(varargin));
 n = floor(numel(args) / 2);
 hasGrid = numel(args) >= 3 && mod(numel(args), 2) == 1 && ...
           ndims(args{1}) <= 3 && (numel(args) > 3 || isVector(args{1}));
@@ -17,7 +17,8 @@ if numel(dims) > 3
 end
 
 queries = args(2 + n * hasGrid:end);
-if isempty(queries) || (numel(args) == 2 && numel(args{2}) == 1)
+isRefined = isempty(queries) || (numel(args) == 2 && numel(args{2}) == 1);
+if isRefined
   queries = refinement(size(v), dims, queries);
 elseif numel(queries) ~= numel(dims)
   error('ferry:badArgument', 'V has %d dimensions, but there are %d arrays of query points', ...
@@ -26,7 +27,7 @@ end
 for k = 1:n * hasGrid
   queries{k} = subscriptsOf(queries{k}, args{k}, dims, k);
 end
-[queries, result] = arrange(queries);
+[queries, result] = arrange(queries, isRefined && numel(dims) > 1);
 classes = {'double', 'single'};
 type = ferry.internal.sample(classes{1 + any(cellfun(@isSingle, args))}, ~isreal(v));
 r = ferry.internal.core('interpolate', v, dims, filter, outside, result, type, queries{:});
@@ -63,7 +64,7 @@ end
 end
 
 function subscripts = subscriptsOf(query, grid, dims, k)
-grid = double(onHost(grid));
+grid = double(ferry.internal.gathered(grid));
 if numel(dims) > 1 && isequal(size(grid), dims)
   line = grid(1 + prod(dims(1:k - 1)) * (0:dims(k) - 1));
   if ~all(reshape(grid == reshape(line, [ones(1, k - 1), dims(k), 1]), [], 1))
@@ -74,16 +75,16 @@ end
 if numel(grid) ~= dims(k) || ~(all(diff(grid(:)) > 0) || all(diff(grid(:)) < 0))
   error('ferry:badArgument', 'X%d must have %d values that rise or fall strictly', k, dims(k));
 end
-query = double(onHost(query));
+query = double(ferry.internal.gathered(query));
 subscripts = reshape(interp1(grid(:), (1:dims(k))', query(:)), size(query));
 end
 
-function [queries, result] = arrange(queries)
+function [queries, result] = arrange(queries, isGrid)
 sizes = cellfun(@size, queries, 'UniformOutput', false);
 counts = cellfun(@prod, sizes);
 [~, first] = max(counts ~= 1);
 result = sizes{first};
-if all(counts == 1 | cellfun(@(s) isequal(s, result), sizes))
+if ~isGrid && all(counts == 1 | cellfun(@(s) isequal(s, result), sizes))
   return
 end
 if ~all(cellfun(@isVector, queries))
@@ -101,10 +102,4 @@ end
 
 function yes = isSingle(x)
 yes = isa(x, 'single') || (isa(x, 'ferry.Array') && strcmp(underlyingType(x), 'single'));
-end
-
-function x = onHost(x)
-if isa(x, 'ferry.Array')
-  x = gather(x);
-end
 end

@@ -1,5 +1,6 @@
 function [kind, args] = inverseKind(args)
 % Takes 'symmetric' or 'nonsymmetric' off the end of the arguments, as a ferry_fft_kind.
+args = ferry.internal.text(args);
 kind = 1;
 if isempty(args) || ~ischar(args{end})
   return

@@ -5,14 +5,15 @@ directions = {'pre', 'post', 'both'};
 mode = 1;
 direction = 3;
 value = 0;
-for k = 1:numel(varargin)
-  option = varargin{k};
+options = ferry.internal.text(varargin);
+for k = 1:numel(options)
+  option = options{k};
   if ischar(option) && any(strcmpi(option, modes))
     mode = find(strcmpi(option, modes));
   elseif ischar(option) && any(strcmpi(option, directions))
     direction = find(strcmpi(option, directions));
   elseif (isnumeric(option) || islogical(option)) && isscalar(option)
-    value = option;
+    value = ferry.internal.gathered(option);
   else
     error('ferry:badArgument', 'input %d of padarray must be one number, or one of: %s', k + 2, ...
           strjoin([modes(2:end), directions], ', '));

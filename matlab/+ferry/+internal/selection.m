@@ -4,7 +4,7 @@ if ~strcmp(s.type, '()')
   error('ferry:unsupported', ...
         'a ferry.Array takes only subscripts in parentheses; call a method as in copy(D)');
 end
-subs = s.subs;
+subs = ferry.internal.text(s.subs);
 if isempty(subs)
   subs = repmat({':'}, 1, numel(dims));
 end
@@ -25,7 +25,7 @@ function [start, count, step] = range(sub, k, last)
 [start, count, step] = deal(0, last, 1);
 if ischar(sub) && strcmp(sub, ':')
   return
-elseif ~isnumeric(sub) || ~isreal(sub)
+elseif ~isnumeric(sub) || ~isreal(sub) || isobject(sub)
   error('ferry:unsupported', ...
         'subscript %d is of class %s; it must be a real scalar, a range or a colon', k, class(sub));
 end

@@ -1,5 +1,6 @@
 function [type, args, like] = typeArguments(args)
 % Takes a class name, or 'like' and an array, off the end of the arguments.
+args = ferry.internal.text(args);
 type = 0;
 like = {};
 if numel(args) > 1 && ischar(args{end - 1}) && strcmp(args{end - 1}, 'like')
