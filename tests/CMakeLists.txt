@@ -16,6 +16,7 @@ else()
 endif()
 add_test(NAME suite COMMAND ferry_tests)
 add_subdirectory(kernels)
+add_subdirectory(release)
 
 add_library(mock_system MODULE support/mock_system.c)
 target_link_libraries(mock_system PRIVATE ${CMAKE_DL_LIBS})

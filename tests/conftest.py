@@ -30,6 +30,14 @@ def data():
     return Path(folder)
 
 
+@pytest.fixture
+def git_url():
+    root = Path(__file__).parent.parent
+    if not (root / ".git").exists():
+        pytest.skip("this source tree is not a git checkout")
+    return root.as_uri()
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request, monkeypatch):
     is_demanded = os.environ.get("FERRY_DEVICE", "").startswith("cuda")

@@ -55,10 +55,8 @@ def test_cmake_package_with_cuda(prefix, tmp_path):
 
 
 @pytest.mark.parametrize("fftw", ["ON", "OFF"])
-def test_cmake_fetches_it_by_git_url(tmp_path, fftw):
-    build_consumer(
-        tmp_path, f"-DFERRY_URL={ROOT.as_uri()}", "-DFERRY_CUDA=OFF", f"-DFERRY_FFTW={fftw}"
-    )
+def test_cmake_fetches_it_by_git_url(git_url, tmp_path, fftw):
+    build_consumer(tmp_path, f"-DFERRY_URL={git_url}", "-DFERRY_CUDA=OFF", f"-DFERRY_FFTW={fftw}")
 
 
 STRICT = "-O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"

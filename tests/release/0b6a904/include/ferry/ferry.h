@@ -1,0 +1,438 @@
+/* Ferry moves N-d arrays between host memory and NVIDIA GPUs.
+ *
+ * A view describes an array: address, element type, shape, strides and place. ferry_copy makes
+ * one view equal to another. Subscripts are in the order that you write them; memory order is
+ * only a matter of strides.
+ *
+ * Every function is thread-safe. None prints, exits or resets a device, and a refused call has
+ * written nothing. This header is C11, C++17 and CUDA, and needs no CUDA header. */
+#ifndef FERRY_FERRY_H
+#define FERRY_FERRY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define FERRY_VERSION "0.1.0"
+
+#define FERRY_API __attribute__((visibility("default")))
+
+/* Define this as nothing to allow ignored results. */
+#ifndef FERRY_MUST_CHECK
+#define FERRY_MUST_CHECK __attribute__((warn_unused_result))
+#endif
+
+/* Keeps gcc from warning when memory is wrapped before it is written. */
+#if __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
+#define FERRY_UNREAD_ __attribute__((access(none, 1)))
+#else
+#define FERRY_UNREAD_
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef int32_t ferry_status;
+enum {
+    FERRY_OK = 0,
+    FERRY_BAD_ARGUMENT = 1,
+    FERRY_SHAPE_MISMATCH = 2,
+    FERRY_TYPE_MISMATCH = 3,
+    FERRY_OUT_OF_RANGE = 4,
+    FERRY_READ_ONLY = 5,
+    FERRY_NO_MEMORY = 6,
+    FERRY_NO_DEVICE = 7,
+    FERRY_DEVICE_FAILED = 8,
+    FERRY_UNSUPPORTED = 9
+};
+
+/* This thread's last failure, in words. The text changes at the thread's next failure. */
+FERRY_API const char *ferry_error(void);
+
+/* Makes `message` this thread's last failure and returns `status`, as a pipeline's stage may. */
+FERRY_API ferry_status ferry_fail(ferry_status status, const char *message);
+
+/* ---- Types, layouts and places: their values are disjoint, so swapped ones are refused ------- */
+
+typedef int32_t ferry_dtype;
+enum {
+    FERRY_BOOL = 1,
+    FERRY_I8 = 2,
+    FERRY_U8 = 3,
+    FERRY_I16 = 4,
+    FERRY_U16 = 5,
+    FERRY_I32 = 6,
+    FERRY_U32 = 7,
+    FERRY_I64 = 8,
+    FERRY_U64 = 9,
+    FERRY_F16 = 10,
+    FERRY_BF16 = 11,
+    FERRY_F32 = 12,
+    FERRY_F64 = 13,
+    FERRY_C64 = 14,
+    FERRY_C128 = 15
+};
+
+typedef struct ferry_c64 {
+    float re, im;
+} ferry_c64;
+
+typedef struct ferry_c128 {
+    double re, im;
+} ferry_c128;
+
+/* Bytes in one element, or 0 for a value that is not a type. */
+FERRY_API size_t ferry_dtype_size(ferry_dtype dtype);
+
+/* NumPy's name for the type, such as "float32", or NULL for a value that is not a type. */
+FERRY_API const char *ferry_dtype_name(ferry_dtype dtype);
+
+typedef int32_t ferry_layout;
+enum {
+    FERRY_ROW_MAJOR = 0x100, /* the last axis is fastest, as in C and NumPy */
+    FERRY_COL_MAJOR = 0x200, /* the first axis is fastest, as in MATLAB and Fortran */
+    FERRY_PITCHED = 0x400    /* or-ed in for ferry_alloc: rows start on multiples of 128 bytes */
+};
+
+typedef int32_t ferry_place;
+enum {
+    FERRY_AUTO = 0,       /* the current GPU, else the host; FERRY_DEVICE=cpu|cuda|cuda:N decides */
+    FERRY_HOST = 0x1000,  /* ordinary memory */
+    FERRY_PINNED = 0x1001 /* page-locked memory; becomes FERRY_HOST where there is no GPU */
+};
+#define FERRY_GPU(n) ((ferry_place)(0x2000 + (n)))
+
+/* A cudaStream_t passes as it is. */
+typedef struct CUstream_st *ferry_stream;
+
+/* ---- Shapes and views ------------------------------------------------------------------------ */
+
+#define FERRY_MAX_RANK 8
+
+typedef struct ferry_shape {
+    int32_t rank;
+    int64_t dim[FERRY_MAX_RANK];
+} ferry_shape;
+
+/* FERRY_SHAPE(9, 5, 6) takes sizes of any arithmetic type. FERRY_SHAPE() has rank 0. */
+#define FERRY_SHAPE(...)                                                                           \
+    FERRY_SHAPE_(sizeof(#__VA_ARGS__) == 1                                                         \
+                     ? 0                                                                           \
+                     : FERRY_COUNT_(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),        \
+                 __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0)
+
+typedef struct ferry_view {
+    void *data; /* element (0, 0, ...) */
+    ferry_shape shape;
+    int64_t stride[FERRY_MAX_RANK]; /* in bytes: positive, negative or zero */
+    ferry_dtype dtype;
+    ferry_place place;   /* never FERRY_AUTO */
+    ferry_status status; /* not FERRY_OK: the call that made this view failed */
+    uint32_t private_flags;
+    uint64_t private_ticket;
+    const void *private_plan;
+    uint64_t private_reserved[2];
+} ferry_view;
+
+/* A call that cannot make its view returns one with a failed status. Any call that is given such
+ * a view reports that status and message again, so a chain of calls needs one check. */
+
+/* New memory, not initialised. Only the returned view owns it. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape,
+                                                  ferry_layout layout, ferry_place place);
+
+/* Frees what the view owns, after any queued work, and clears the struct. Views of that memory
+ * are refused from then on. For any other view, or a second time, it only clears the struct. */
+FERRY_API void ferry_free(ferry_view *view);
+
+/* Views of your own memory. FERRY_AUTO asks CUDA where the pointer lives; a GPU or FERRY_PINNED
+ * is checked against the pointer. */
+FERRY_API FERRY_MUST_CHECK FERRY_UNREAD_ ferry_view ferry_wrap(const void *data, ferry_dtype dtype,
+                                                               ferry_shape shape,
+                                                               ferry_layout layout,
+                                                               ferry_place place);
+FERRY_API FERRY_MUST_CHECK FERRY_UNREAD_ ferry_view ferry_wrap_strided(const void *data,
+                                                                       ferry_dtype dtype,
+                                                                       ferry_shape shape,
+                                                                       const int64_t *byte_strides,
+                                                                       ferry_place place);
+
+/* ---- New views of the same memory ------------------------------------------------------------
+ * Negative axes, indices and bounds count from the end. One that lies outside its axis is an
+ * error; it is never clamped. */
+
+/* An omitted start or stop. */
+#define FERRY_END INT64_MIN
+
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_slice(ferry_view view, int axis, int64_t start,
+                                                  int64_t stop, int64_t step);
+
+/* Drops the axis. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_index(ferry_view view, int axis, int64_t i);
+
+/* NumPy's basic indexing, such as "10:20, ..., None, ::-1". */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_select(ferry_view view, const char *spec);
+
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_flip(ferry_view view, int axis);
+
+/* Axis i of the result is axes[i] of the view, as in numpy.transpose. NULL reverses them. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_permute(ferry_view view, const int *axes);
+
+/* The same elements, counted in `order`. Fails where that would need a copy. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_reshape(ferry_view view, ferry_shape shape,
+                                                    ferry_layout order);
+
+/* Stretches axes of length 1 and adds leading ones, as numpy.broadcast_to does. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_broadcast(ferry_view view, ferry_shape shape);
+
+/* A complex view as a real one, with a last axis of 2. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_parts(ferry_view view);
+
+/* A view that is refused as a destination, as are all views made from it. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_read_only(ferry_view view);
+
+/* ---- Verbs: destination first, stream last ---------------------------------------------------
+ * Only the destination's own bytes are written. Where the views overlap, the result is as if the
+ * source were read first. Pointers need no alignment.
+ *
+ * Types convert by value. To an integer: to nearest, halves away from zero, saturating, NaN to 0.
+ * To a float: to nearest even. To bool: not zero. Complex to any other kind is refused.
+ *
+ * With a NULL stream, a verb runs after the work on the legacy default stream of each GPU that it
+ * uses, and the result is complete on return. With a stream it is ordered on that stream and may
+ * return early: ordinary host memory is finished with, but other memory must stay valid until
+ * the stream gets there. In an options struct zero is the default, and NULL means all defaults. */
+
+/* The shapes must be equal. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_copy(ferry_view dst, ferry_view src,
+                                                   ferry_stream stream);
+
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_fill(ferry_view dst, double value,
+                                                   ferry_stream stream);
+
+/* As in numpy.pad. */
+typedef int32_t ferry_mode;
+enum {
+    FERRY_CONSTANT = 0,  /* v v | a b c | v v */
+    FERRY_EDGE = 1,      /* a a | a b c | c c */
+    FERRY_REFLECT = 2,   /* c b | a b c | b a */
+    FERRY_SYMMETRIC = 3, /* b a | a b c | c b */
+    FERRY_WRAP = 4       /* b c | a b c | a b */
+};
+
+typedef struct ferry_pad_options {
+    ferry_mode mode;
+    double value;                   /* for FERRY_CONSTANT */
+    int64_t before[FERRY_MAX_RANK]; /* where src starts on each axis of dst */
+    int64_t reserved[4];            /* must be zero */
+} ferry_pad_options;
+
+/* Copies src into the larger dst and writes the border around it. A src that already lies at
+ * `before` in dst is left alone. One that starts at dst's address is spread out in place. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_pad(ferry_view dst, ferry_view src,
+                                                  const ferry_pad_options *options,
+                                                  ferry_stream stream);
+
+typedef int32_t ferry_fft_kind;
+enum {
+    FERRY_FFT_FORWARD = 0,      /* numpy.fft.fftn */
+    FERRY_FFT_INVERSE = 1,      /* ifftn */
+    FERRY_FFT_REAL_FORWARD = 2, /* rfftn */
+    FERRY_FFT_REAL_INVERSE = 3  /* irfftn */
+};
+
+typedef int32_t ferry_norm;
+enum {
+    FERRY_NORM_BACKWARD = 0, /* the inverse is divided by n */
+    FERRY_NORM_ORTHO = 1,    /* both are divided by sqrt(n) */
+    FERRY_NORM_FORWARD = 2,  /* the forward transform is divided by n */
+    FERRY_NORM_NONE = 3      /* neither is divided */
+};
+
+typedef struct ferry_fft_options {
+    ferry_fft_kind kind;
+    int32_t naxes;                /* 0: all axes, in order */
+    int32_t axes[FERRY_MAX_RANK]; /* a real transform halves the last one listed */
+    int64_t real_length;          /* the halved axis's length in real values; see ferry_fft */
+    ferry_norm norm;
+    ferry_place place;   /* where to compute; by default dst's GPU, else src's, else FERRY_AUTO */
+    int64_t reserved[4]; /* must be zero */
+} ferry_fft_options;
+
+/* dst's shape gives the size of the transform, and src is padded with zeros to that size. dst's
+ * type sets the precision: F32 or F64 for FERRY_FFT_REAL_INVERSE, otherwise C64 or C128.
+ *
+ * In a forward real transform, m outputs on the halved axis stand for src's length n if
+ * n / 2 + 1 == m, and otherwise for 2 (m - 1), unless real_length says which. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_fft(ferry_view dst, ferry_view src,
+                                                  const ferry_fft_options *options,
+                                                  ferry_stream stream);
+
+/* The smallest length from n up with no prime factor above 7, or 0 if n is outside 0..2^62. */
+FERRY_API int64_t ferry_fft_fast_size(int64_t n);
+
+/* Waits for a stream. NULL stands for the current GPU's legacy default stream, if any. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait(ferry_stream stream);
+
+/* Waits for all work, on any stream and by any library, that could be using memory in the place.
+ * No stream of a GPU that it waits for may be capturing. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait_place(ferry_place place);
+
+/* Describes the route that ferry_copy would take, cut to fit `size`. The wording may change. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain(ferry_view dst, ferry_view src, char *text,
+                                                      size_t size);
+
+/* ---- Textures: arrays that are read at fractional indices ------------------------------------
+ * Indices are in the source's own axis order, and a whole index gives the stored value. Beyond its
+ * ends the array goes on as `mode` would pad it. A NaN index counts as minus infinity. */
+
+typedef int32_t ferry_filter;
+enum {
+    FERRY_LINEAR = 0,      /* may err by 1/256 of the difference between neighbours, on each axis */
+    FERRY_NEAREST = 1,     /* the element at floor(x + 0.5) */
+    FERRY_LINEAR_EXACT = 2 /* with weights at full precision */
+};
+
+typedef struct ferry_texture_options {
+    ferry_filter filter;
+    ferry_mode mode;
+    double value;        /* for FERRY_CONSTANT */
+    ferry_place place;   /* by default src's GPU, else FERRY_AUTO */
+    int64_t reserved[4]; /* must be zero */
+} ferry_texture_options;
+
+/* Private. The axes ascend from the fastest. */
+typedef struct ferry_texels_ {
+    void *data;
+    uint64_t object; /* CUDA's texture object, or 0 where `data` is plain memory */
+    int64_t length[3];
+    double value;
+    ferry_dtype dtype;
+    ferry_filter filter;
+    ferry_mode mode;
+    int16_t is_row_major;
+    int16_t needs_one_fetch; /* the hardware knows both the filter and the mode */
+} ferry_texels_;
+
+/* Passed by value, to kernels too. */
+typedef struct ferry_texture {
+    ferry_shape shape;
+    ferry_dtype dtype; /* F32 or C64 where that holds all of the source's type, else F64 or C128 */
+    ferry_place place; /* a GPU or FERRY_HOST */
+    ferry_status status; /* not FERRY_OK: ferry_texture_create failed */
+    ferry_texels_ private_texels;
+    uint64_t private_ticket;
+    uint64_t private_reserved[3];
+} ferry_texture;
+
+/* Takes a copy of src, which has rank 1 to 3. The texture is complete on return. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_texture_create(ferry_texture *texture, ferry_view src,
+                                                             const ferry_texture_options *options);
+
+/* Copies a src of the same shape into the memory that the texture already has. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_texture_update(ferry_texture texture, ferry_view src,
+                                                             ferry_stream stream);
+
+/* Frees the texture, after any queued work, and clears the struct. Its copies are refused from
+ * then on, and freeing them only clears them. */
+FERRY_API void ferry_texture_free(ferry_texture *texture);
+
+/* Reads the texture at `coordinates`, which are real and have the shape (rank, ...dst.shape). It
+ * runs where the texture is, in double precision if the texture or either view has that. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_sample(ferry_view dst, ferry_texture texture,
+                                                     ferry_view coordinates, ferry_stream stream);
+
+/* ---- Pipelines: the upload, work and download of successive frames overlap ------------------- */
+
+typedef struct ferry_pipeline ferry_pipeline;
+
+/* Queues one frame's work on `stream`. The views are dense and row-major, on the pipeline's place,
+ * with the types and shapes of those pushed. The stage may overwrite src. It is called on the
+ * thread that pushes, with that place as the current GPU; on the host, the stream is NULL. */
+typedef ferry_status (*ferry_stage)(ferry_view dst, ferry_view src, ferry_stream stream,
+                                    void *user);
+
+#define FERRY_MAX_PLACES 16
+
+typedef struct ferry_pipeline_options {
+    int32_t depth; /* frames in flight on each place: 1 to 64, by default 4 */
+    ferry_place places[FERRY_MAX_PLACES]; /* taken in turn, up to the first zero; or FERRY_AUTO */
+    int64_t reserved[4];                  /* must be zero */
+} ferry_pipeline_options;
+
+FERRY_API FERRY_MUST_CHECK ferry_status
+ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage, void *user,
+                      const ferry_pipeline_options *options);
+
+/* Returns once src has been read, so its memory can be reused at once. dst is Ferry's until it is
+ * popped. A full pipeline waits for a frame to be delivered, not for it to be popped. If the call
+ * fails, there is nothing to pop; a failure of the stage is reported by ferry_pipeline_pop. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_pipeline_push(ferry_pipeline *pipeline,
+                                                            ferry_view dst, ferry_view src);
+
+/* Waits for the oldest frame and returns its status, or FERRY_OUT_OF_RANGE if none is pending.
+ * `dst` may be NULL, or receives the view that was pushed. One thread may pop while another pushes.
+ */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_pipeline_pop(ferry_pipeline *pipeline,
+                                                           ferry_view *dst);
+
+/* Pushes and pops each index of `frame_axis`, and returns the first failure. The other frames are
+ * still delivered. No frame may be pending, and dst may overlap src only frame by frame. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_pipeline_run(ferry_pipeline *pipeline, ferry_view dst,
+                                                           ferry_view src, int frame_axis);
+
+/* Delivers the frames in flight first. NULL is allowed. */
+FERRY_API void ferry_pipeline_free(ferry_pipeline *pipeline);
+
+/* ---- The machine ----------------------------------------------------------------------------- */
+
+/* FERRY_VERSION of the library that is loaded. */
+FERRY_API const char *ferry_version(void);
+
+/* Usable GPUs. Where there is none, ferry_error() says why. */
+FERRY_API int ferry_gpu_count(void);
+
+/* One line on a place's hardware and back end, cut to fit `size`. The wording may change. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_describe(ferry_place place, char *text, size_t size);
+
+/* The most threads that work on one call, the caller's included. 0 restores the default:
+ * FERRY_THREADS, else the CPUs that the process may run on, up to 32. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_threads(int count);
+
+/* The most pinned memory that Ferry keeps for staging, 4 MiB or more. 0 restores the default:
+ * FERRY_STAGING_MIB, else 128 MiB. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_staging_limit(size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* ---- Helpers of FERRY_SHAPE ------------------------------------------------------------------ */
+
+#define FERRY_COUNT_(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) count
+#ifdef __cplusplus
+#define FERRY_SHAPE_LITERAL_ ferry_shape
+#define FERRY_SIZE_(n) static_cast<int64_t>(n)
+#else
+#define FERRY_SHAPE_LITERAL_ (ferry_shape)
+#define FERRY_SIZE_(n) (int64_t)(n)
+#endif
+/* Gives 0 for an empty argument, which alone lets FERRY_COMMA_ reach the parentheses after it. */
+#define FERRY_OR_ZERO_(a)                                                                          \
+    a FERRY_PICK_(FERRY_ITEMS_(FERRY_COMMA_ a()), FERRY_ITEMS_(FERRY_COMMA_ a))
+#define FERRY_COMMA_(...) ,
+#define FERRY_ITEMS_(...) FERRY_COUNT_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 0)
+#define FERRY_PICK_(x, y) FERRY_PASTE_(x, y)
+#define FERRY_PASTE_(x, y) FERRY_ZERO_##x##y##_
+#define FERRY_ZERO_11_
+#define FERRY_ZERO_22_
+#define FERRY_ZERO_21_ 0
+#define FERRY_SHAPE_(rank, a, b, c, d, e, f, g, h, ...)                                            \
+    (FERRY_SHAPE_LITERAL_{rank,                                                                    \
+                          {FERRY_SIZE_(FERRY_OR_ZERO_(a)), FERRY_SIZE_(b), FERRY_SIZE_(c),         \
+                           FERRY_SIZE_(d), FERRY_SIZE_(e), FERRY_SIZE_(f), FERRY_SIZE_(g),         \
+                           FERRY_SIZE_(h)}})
+
+#endif

@@ -1,0 +1,64 @@
+/* Your own kernels, with no pitch, grid or axis arithmetic. One source runs where its view lives:
+ * on a GPU if nvcc compiles it, and on the CPU with any C11 or C++17 compiler.
+ *
+ *     FERRY_KERNEL void ramp(ferry_view a) {
+ *         FERRY_FOR_EACH(a, i, j, k) FERRY_AT(int32_t, a, i, j, k) = (int32_t)(i - j + k);
+ *     }
+ *     ferry_status status = FERRY_LAUNCH(ramp, a, NULL, a);
+ *
+ * With -DFERRY_CHECKED, a wrong type, rank or index is an error that names it and its line. The
+ * access is not made, and every launch waits. */
+#ifndef FERRY_KERNEL_H
+#define FERRY_KERNEL_H
+
+#include <ferry/ferry.h>
+
+#include "detail/element.h"
+#include "detail/fetch.h"
+#include "detail/nvcc.h"
+#include "detail/walk.h"
+#ifdef __cplusplus
+#include "detail/launch.hpp"
+#else
+#include "detail/launch.h"
+#endif
+
+/* Marks a kernel, and each function that it calls. */
+#define FERRY_KERNEL static inline FERRY_ANYWHERE_
+
+/* Runs the next statement once for every index of the view, in no fixed order. It declares one
+ * const int64_t for each axis. A kernel has one such loop, and no iteration may read what another
+ * writes. Leave an iteration with `continue`, never with `return`. */
+#define FERRY_FOR_EACH(view, ...) FERRY_FOR_EACH_(view, FERRY_LENGTH_(__VA_ARGS__), __VA_ARGS__)
+
+/* The element at these indices, to read or to assign. `type` must be the view's own. */
+#define FERRY_AT(type, view, ...)                                                                  \
+    FERRY_ELEMENT_(type, view, FERRY_SHAPE(__VA_ARGS__),                                           \
+                   FERRY_SITE_("FERRY_AT(" #type ", " #view ", " #__VA_ARGS__ ")"))
+
+/* Runs kernel(...) where `view` lives, with enough threads to cover it, and gives a ferry_status.
+ * Of its 1 to 16 arguments, each view and texture must be valid, aligned and in that same place.
+ * The stream works as in a verb. On the CPU, -fopenmp brings threads. */
+#define FERRY_LAUNCH(kernel, view, stream, ...) FERRY_LAUNCH_(kernel, view, stream, __VA_ARGS__)
+
+/* A texture's value at fractional indices: float ferry_tex3(ferry_texture, float, float, float). */
+#define ferry_tex1(texture, i) FERRY_REAL_TEXEL_(texture, 1, i, 0, 0)
+#define ferry_tex2(texture, i, j) FERRY_REAL_TEXEL_(texture, 2, i, j, 0)
+#define ferry_tex3(texture, i, j, k) FERRY_REAL_TEXEL_(texture, 3, i, j, k)
+
+/* The same, as a ferry_c64. */
+#define ferry_tex1_complex(texture, i) FERRY_TEXEL_(texture, 1, true, i, 0, 0)
+#define ferry_tex2_complex(texture, i, j) FERRY_TEXEL_(texture, 2, true, i, j, 0)
+#define ferry_tex3_complex(texture, i, j, k) FERRY_TEXEL_(texture, 3, true, i, j, k)
+
+/* Under FERRY_CHECKED, reports the first mistake that this file's code has made outside a
+ * FERRY_LAUNCH: on this thread, or in a plain __global__ function on the current GPU. */
+static inline FERRY_MUST_CHECK ferry_status ferry_check_kernels(void) {
+    return ferry_check_kernels_();
+}
+
+#ifdef __cplusplus
+#include "span.hpp"
+#endif
+
+#endif
