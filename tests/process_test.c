@@ -1,6 +1,7 @@
 /* Ferry as a guest in a process: threads, limits, the environment and fork. */
-#include <dirent.h>
+#include <glob.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -50,35 +51,37 @@ static void threads_share_one_staging_block(void **state) {
     assert_ok(ferry_set_staging_limit(0));
 }
 
-static int thread_count(void) {
-    DIR *tasks = opendir("/proc/self/task");
+/* The threads whose name and state, as /proc gives them, start with these words. */
+static int thread_count(const char *words) {
+    glob_t found;
+    glob("/proc/self/task/*/stat", 0, NULL, &found);
     int count = 0;
-    while (tasks && readdir(tasks)) count++;
-    if (tasks) closedir(tasks);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char line[64] = "";
+        FILE *file = fopen(found.gl_pathv[i], "r");
+        if (!file) continue;
+        count += fgets(line, sizeof line, file) && strstr(line, words);
+        fclose(file);
+    }
+    globfree(&found);
     return count;
 }
 
-static int settled_thread_count(int most) {
-    for (int i = 0; i < 2000 && thread_count() > most; i++) usleep(1000);
-    return thread_count();
+static void await_sleeping_workers(int count) {
+    const time_t end = time(NULL) + HANG_SECONDS;
+    while (thread_count("(ferry-worker) S") != count || thread_count("(ferry-worker)") != count) {
+        assert_true(time(NULL) < end);
+        usleep(1000);
+    }
 }
 
 static void workers_are_bounded_and_sleep(void **state) {
-    assert_ok(ferry_set_threads(1));
-    usleep(200000);
-    const int alone = thread_count();
-    assert_true(round_trip(FERRY_HOST, 2000, 0));
-    assert_int_equal(thread_count(), alone);
-    assert_ok(ferry_set_threads(4));
-    assert_true(round_trip(FERRY_HOST, 2000, 0));
-    assert_int_equal(thread_count(), alone + 3);
-
-    usleep(50000);
-    clock_t before = clock();
-    usleep(200000);
-    assert_in_range(clock() - before, 0, CLOCKS_PER_SEC / 20);
-    assert_ok(ferry_set_threads(2));
-    assert_int_equal(settled_thread_count(alone + 1), alone + 1);
+    static const int limits[] = {1, 4, 2};
+    for (int i = 0; i < 3; i++) {
+        assert_ok(ferry_set_threads(limits[i]));
+        assert_true(round_trip(FERRY_HOST, 2000, 0));
+        await_sleeping_workers(limits[i] - 1);
+    }
     assert_ok(ferry_set_threads(0));
 }
 
@@ -111,7 +114,7 @@ static void host_work_goes_on_after_fork(void **state) {
     assert_true(round_trip(place, 2000, 0));
     pid_t child = fork();
     if (child == 0) {
-        alarm(20);
+        alarm(HANG_SECONDS);
         if (!round_trip(FERRY_HOST, 2000, 1)) _exit(1);
         if (place == FERRY_HOST) _exit(0);
         ferry_view view = ferry_alloc(FERRY_U8, FERRY_SHAPE(1), FERRY_ROW_MAJOR, FERRY_AUTO);

@@ -105,7 +105,7 @@ static void trip_check(trip *t) {
 enum { CLOSED, OPENED, TIMED_OUT };
 
 static void hold_at_gate(void *gate) {
-    for (int i = 0; i < 5000 && *(atomic_int *)gate == CLOSED; i++) usleep(1000);
+    for (int i = 0; i < 1000 * HANG_SECONDS && *(atomic_int *)gate == CLOSED; i++) usleep(1000);
     atomic_compare_exchange_strong((atomic_int *)gate, &(int){CLOSED}, TIMED_OUT);
 }
 

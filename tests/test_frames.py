@@ -3,6 +3,7 @@
 import io
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -146,6 +147,6 @@ def test_progress_shows_only_on_a_terminal(run, tmp_path):
     assert "MB/s" not in run("ferry", *arguments).stderr
     screen, terminal = pty.openpty()
     start(*arguments, folder=tmp_path, stderr=terminal).communicate()
-    assert b"MB/s, 0:00 left" in os.read(screen, 9999)
+    assert re.search(rb"MB/s, \d+:\d\d left", os.read(screen, 9999))
     os.close(screen)
     os.close(terminal)

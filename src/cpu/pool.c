@@ -89,6 +89,7 @@ static bool sleep_until_needed(void) {
 }
 
 static void *work(void *unused) {
+    pthread_setname_np(pthread_self(), "ferry-worker");
     do {
         int64_t last_busy = nanoseconds();
         while (!has_surplus() && nanoseconds() - last_busy < AWAKE_NANOSECONDS) {

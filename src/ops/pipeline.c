@@ -76,6 +76,7 @@ static void record_status(frame *f, ferry_status status) {
 static void *deliver_frames(void *argument) {
     slot *s = argument;
     ferry_pipeline *p = s->pipeline;
+    pthread_setname_np(pthread_self(), "ferry-courier");
     fy_name_call("ferry_pipeline_pop");
     pthread_mutex_lock(&p->lock);
     for (;;) {

@@ -42,20 +42,24 @@ before = footprint();
 for k = 1:1000
   endings{2 + mod(k, 2)}();
 end
-assert(footprint() - before < [30, 1]);
+assert(footprint() - before < 30);
+await_couriers(0);
 
-before = footprint();
 probe('keep');
 assert(probe('alive'), [true true]);
-assert(footprint()(2), before(2) + 1);
+await_couriers(1);
 assert(evalc('clear probe'), 'goodbye');
 assert(probe('zeroed'));
-assert(footprint()(2), before(2));
+await_couriers(0);
 end
 
-function used = footprint()
-% Resident MiB, and threads, of which a live pipeline has one.
-status = fileread('/proc/self/status');
-field = @(name) str2double(regexp(status, [name ':\s*(\d+)'], 'tokens', 'once'));
-used = [field('VmRSS') / 1024, field('Threads')];
+function mebibytes = footprint()
+mebibytes = str2double(regexp(fileread('/proc/self/status'), 'VmRSS:\s*(\d+)', 'tokens', 'once')) / 1024;
+end
+
+function await_couriers(count)
+% A live pipeline has one such thread. The system lists a thread until some time after its end.
+while numel(strfind(nthargout(2, @system, 'cat /proc/$PPID/task/*/comm 2>&1'), 'ferry-courier')) ~= count
+  pause(0.01);
+end
 end

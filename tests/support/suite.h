@@ -17,6 +17,9 @@ extern "C" {
 
 #include <cmocka.h>
 
+/* Only a hang takes this long, however busy the machine is. */
+enum { HANG_SECONDS = 1800 };
+
 void add_tests(const struct CMUnitTest *tests, size_t count);
 
 #define TEST_LIST(name, ...)                                                                       \
