@@ -36,7 +36,8 @@ static __device__ __forceinline__ ferry_c64 fy_mix_fetched(const ferry_texels_ *
         centre[a] = floorf(near) + 0.5F;
     }
     ferry_c64 sum = {-0.0F, t->dtype == FERRY_C64 ? -0.0F : 0};
-    FERRY_UNROLL_ for (int corner = 0; corner < 1 << rank; corner++) {
+    const int corners = 1 << rank;
+    FERRY_UNROLL_ for (int corner = 0; corner < corners; corner++) {
         float weight = 1, at[3] = {0, 0, 0};
         FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
             weight *= corner >> a & 1 ? upper[a] : 1 - upper[a];

@@ -83,7 +83,8 @@ FERRY_INLINE_ FERRY_PAIR_ FERRY_NAMED_(interpolate)(const ferry_texels_ *t, int 
     if (t->filter == FERRY_NEAREST)
         return FERRY_NAMED_(texel)(t, rank, near[0][0], near[1][0], near[2][0]);
     FERRY_PAIR_ sum = {-0.0F, -0.0F};
-    FERRY_SAMPLER_LOOP_ for (int corner = 0; corner < 1 << rank; corner++) {
+    const int corners = 1 << rank;
+    FERRY_SAMPLER_LOOP_ for (int corner = 0; corner < corners; corner++) {
         const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
         const FERRY_REAL_ weight = (i ? upper[0] : 1 - upper[0]) * (j ? upper[1] : 1 - upper[1]) *
                                    (k ? upper[2] : 1 - upper[2]);
