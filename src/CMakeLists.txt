@@ -57,8 +57,8 @@ if(ferry_has_cuda)
     target_link_libraries(ferry_cuda_calls PUBLIC ferry_internal)
     target_include_directories(ferry_cuda_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
     include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)
-    target_compile_definitions(ferry_cuda_calls PUBLIC ${architecture_definitions}
-                               PRIVATE FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+    target_compile_definitions(ferry_cuda_calls PRIVATE ${architecture_definitions}
+                               FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
     target_sources(ferry PRIVATE cuda/rows.cu cuda/sample.cu cuda/scale.cu cuda/tiles.cu
                                  $<TARGET_OBJECTS:ferry_cuda_calls>)
     target_link_libraries(ferry PRIVATE CUDA::cudart_static)

@@ -1,34 +1,17 @@
 // ferry_accidents NAME: what may happen to a real GPU. Each needs a process of its own.
 #include <atomic>
 #include <chrono>
-#include <cstdio>
-#include <cstring>
 #include <cuda.h>
-#include <ferry/ferry.h>
-#include <map>
 #include <numeric>
 #include <random>
-#include <string>
 #include <thread>
 #include <vector>
 
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define OK(call) EXPECT((call) == 0)
-#define REFUSED(call, words) EXPECT((call) != FERRY_OK && strstr(ferry_error(), words))
+#include "support/expect.hpp"
 
 namespace {
 
 const ferry_place gpu = FERRY_GPU(0);
-
-void expect(bool holds, const char *text, int line) {
-    if (holds) return;
-    fprintf(stderr, "line %d: %s\n%s\n", line, text, ferry_error());
-    _Exit(1);
-}
-
-ferry_view array(ferry_dtype dtype, ferry_shape shape, ferry_place place) {
-    return ferry_alloc(dtype, shape, FERRY_ROW_MAJOR, place);
-}
 
 ferry_status fft_stage(ferry_view dst, ferry_view src, ferry_stream stream, void *) {
     return ferry_fft(dst, src, nullptr, stream);
@@ -288,18 +271,8 @@ void first_fft_in_a_graph() {
 } // namespace
 
 int main(int argc, char **argv) {
-#define NAMED(function)                                                                            \
-    { #function, function }
-    const std::map<std::string, void (*)()> accidents = {NAMED(exhaustion),
-                                                         NAMED(a_thread_without_a_context),
-                                                         NAMED(fault_in_a_pipeline),
-                                                         NAMED(reset),
-                                                         NAMED(eight_threads),
-                                                         NAMED(past_2_to_the_32),
-                                                         NAMED(exit_in_flight),
-                                                         NAMED(first_fft_in_a_graph),
-                                                         NAMED(threads_start_together)};
-    EXPECT(argc == 2 && accidents.count(argv[1]));
-    accidents.at(argv[1])();
-    puts("survived");
+    run_case(argc, argv,
+             {NAMED(exhaustion), NAMED(a_thread_without_a_context), NAMED(fault_in_a_pipeline),
+              NAMED(reset), NAMED(eight_threads), NAMED(past_2_to_the_32), NAMED(exit_in_flight),
+              NAMED(first_fft_in_a_graph), NAMED(threads_start_together)});
 }

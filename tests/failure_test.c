@@ -140,4 +140,36 @@ static void every_step_fails_cleanly(void **state) {
     assert_ok(ferry_set_threads(0));
 }
 
-TEST_LIST(failure_tests, EVERYWHERE(every_step_fails_cleanly));
+/* Returns whether the transform, of four axes so that it has several passes, made that many plans.
+ */
+static bool fft_with_a_refusal(ferry_view dst, ferry_view src, ferry_place place, int plan) {
+    static ferry_c64 seen[2 * 3 * 4 * 5];
+    const ferry_view view = ferry_wrap(seen, FERRY_C64, dst.shape, FERRY_ROW_MAJOR, FERRY_HOST);
+    assert_ok(ferry_fill(dst, 7, NULL));
+    device_refuse_plan(plan);
+    const ferry_status status = ferry_fft(dst, src, &(ferry_fft_options){.place = place}, NULL);
+    device_refuse_plan(0);
+    assert_ok(ferry_copy(view, dst, NULL));
+    for (size_t i = 0; i < sizeof seen / sizeof *seen && status != FERRY_OK; i++)
+        assert_true(seen[i].re == 7 && seen[i].im == 0);
+    return status != FERRY_OK;
+}
+
+static void a_refused_plan_leaves_dst_unwritten(void **state) {
+    const ferry_place place = site(state);
+    if (!device_is_simulated() || !is_gpu(place)) skip();
+    ferry_view src = ferry_alloc(FERRY_I16, FERRY_SHAPE(2, 3, 3, 5), FERRY_ROW_MAJOR, place);
+    assert_ok(ferry_fill(src, 1, NULL));
+    for (int form = 0; form < 4; form++) {
+        ferry_view dst = ferry_alloc(FERRY_C64, FERRY_SHAPE(2, 3, 4, 5),
+                                     form & 1 ? FERRY_COL_MAJOR : FERRY_ROW_MAJOR,
+                                     form & 2 ? FERRY_HOST : place);
+        assert_true(fft_with_a_refusal(dst, src, place, 1) &&
+                    fft_with_a_refusal(dst, src, place, 2));
+        ferry_free(&dst);
+    }
+    ferry_free(&src);
+}
+
+TEST_LIST(failure_tests, EVERYWHERE(every_step_fails_cleanly),
+          EVERYWHERE(a_refused_plan_leaves_dst_unwritten));

@@ -1,4 +1,4 @@
-"""What may happen to a real GPU. The programs are in accidents.cu."""
+"""What may happen to a real GPU. The programs are in accidents.cu and guest.cu."""
 
 import pytest
 
@@ -21,3 +21,19 @@ import pytest
 def test_ferry_survives(run, device, name):
     result = run("ferry_accidents", name, device=device)
     assert (result.returncode, result.stderr) == (0, "") and result.stdout.endswith("survived\n")
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a_context_of_its_own",
+        "registered_in_parts",
+        "memory_that_a_graph_allocates",
+        "frees_during_another_threads_capture",
+        "the_gpu_is_nearly_full",
+    ],
+)
+def test_ferry_is_a_good_guest(run, device, name):
+    result = run("ferry_guest", name, device=device)
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", "survived\n")

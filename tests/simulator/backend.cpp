@@ -51,7 +51,11 @@ ferry_status transfer(fy_queue queue, const fy_dma *given) {
     return FERRY_OK;
 }
 
+thread_local int plans_until_refusal;
+
 ferry_status prepare_transform(fy_queue, const fy_fft_pass *pass, int64_t *work_bytes) {
+    if (plans_until_refusal > 0 && --plans_until_refusal == 0)
+        return FY_FAIL(FERRY_UNSUPPORTED, "the simulator refuses this plan");
     *work_bytes = fy_cpu_work_bytes(pass);
     return sim::begin_operation();
 }
@@ -235,3 +239,5 @@ constexpr fy_gpu_backend make_gpu() {
 } // namespace
 
 const fy_gpu_backend fy_gpu = make_gpu();
+
+extern "C" void device_refuse_plan(int plans) { plans_until_refusal = plans; }

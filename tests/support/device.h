@@ -32,6 +32,9 @@ void device_replay(ferry_stream stream);
  * Returns whether the failure asked for before has happened. */
 bool device_fail_after(int operations);
 
+/* Simulator only: the nth FFT plan from now is refused, or none for 0. */
+void device_refuse_plan(int plans);
+
 /* Simulator only: the allocations on the GPUs, once their work is done. */
 int64_t device_live_blocks(void);
 

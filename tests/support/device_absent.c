@@ -14,3 +14,4 @@ void device_replay(ferry_stream stream) { abort(); }
 bool device_fail_after(int operations) { abort(); }
 int64_t device_peak_bytes(ferry_place place) { abort(); }
 int64_t device_live_blocks(void) { return 0; }
+void device_refuse_plan(int plans) {}

@@ -53,3 +53,4 @@ void device_replay(ferry_stream stream) {
 bool device_fail_after(int operations) { return false; }
 int64_t device_peak_bytes(ferry_place place) { return 0; }
 int64_t device_live_blocks(void) { return 0; }
+void device_refuse_plan(int plans) {}
