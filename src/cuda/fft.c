@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "cpu/stack.h"
 #include "cuda/device.h"
 #include "plan/fft_cache.h"
 #include "view/lock.h"
@@ -105,6 +106,21 @@ static cufftResult make_plan(cached_plan *plan, const fy_fft_pass *pass) {
     return result;
 }
 
+typedef struct {
+    cached_plan *plan;
+    const fy_fft_pass *key;
+    cufftResult result;
+} planning;
+
+/* For some lengths cuFFT runs a compiler, which needs a deep stack. */
+static void *plan_on_any_thread(void *argument) {
+    planning *job = argument;
+    fy_visit visit = {0};
+    if (fy_enter(&visit, job->key->place) == FERRY_OK) job->result = make_plan(job->plan, job->key);
+    fy_leave(&visit);
+    return NULL;
+}
+
 static bool is_capturing(ferry_stream stream) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     if (stream) cudaStreamIsCapturing(stream, &capture);
@@ -118,7 +134,9 @@ static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cache
     if (!*plan) *plan = malloc(sizeof **plan);
     if (!*plan) return FY_FAIL(FERRY_NO_MEMORY, "no memory for an FFT plan");
     **plan = (cached_plan){.resets = resets};
-    ferry_status status = check(make_plan(*plan, key), key, "plan a transform");
+    planning job = {*plan, key, CUFFT_SETUP_FAILED};
+    ferry_status status = fy_call_with_stack(plan_on_any_thread, &job);
+    if (status == FERRY_OK) status = check(job.result, key, "plan a transform");
     if (status == FERRY_OK) return FERRY_OK;
     free(*plan);
     if (status != FERRY_DEVICE_FAILED || !is_capturing(stream)) return status;
