@@ -183,7 +183,8 @@ static ferry_status rehearse_and_transform(job *j, const ferry_view *dst, const 
 
 static ferry_status run(job *j, fy_queue queue, const ferry_view *dst, const ferry_view *src) {
     /* Asked first, since a refused call must have queued nothing. */
-    if (dst->place == FERRY_HOST) FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
+    if (dst->place == FERRY_HOST || (src->place == FERRY_HOST && fy_count(&src->shape) > 0))
+        FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
     FY_TRY(fy_hop(queue, j->queue.place, &j->queue));
     ferry_status status = rehearse_and_transform(j, dst, src);
     j->backend->give_back(j->queue, j->work.data);
