@@ -12,6 +12,9 @@ typedef struct {
     ferry_stream stream;
 } fy_queue;
 
+/* Null, cudaStreamLegacy or cudaStreamPerThread. */
+static inline bool fy_is_default_stream(ferry_stream stream) { return (uintptr_t)stream <= 2; }
+
 typedef struct {
     /* `release` first waits for all work that might use the memory. */
     ferry_status (*allocate)(ferry_place place, int64_t bytes, char **memory);

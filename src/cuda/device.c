@@ -140,18 +140,14 @@ ferry_place fy_cuda_nearest(ferry_place preferred) {
 
 bool fy_cuda_is_forked(void) { return is_forked; }
 
-static bool is_default(ferry_stream stream) {
-    return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-}
-
 bool fy_cuda_is_foreign(fy_queue queue) {
     CUcontext context = NULL;
-    if (is_default(queue.stream))
+    if (fy_is_default_stream(queue.stream))
         driver.get_context(&context);
     else
         driver.get_stream_context(queue.stream, &context);
     if (!context || context == primary[fy_gpu_number(queue.place)]) return false;
-    if (is_default(queue.stream) && fy_cuda_current() != queue.place) return false;
+    if (fy_is_default_stream(queue.stream) && fy_cuda_current() != queue.place) return false;
     /* Before the first visit, the primary context's handle is not known. */
     __attribute__((cleanup(fy_leave))) fy_visit visit = {0};
     return fy_enter(&visit, queue.place) == FERRY_OK &&
@@ -160,7 +156,7 @@ bool fy_cuda_is_foreign(fy_queue queue) {
 
 ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
     *place = FERRY_AUTO;
-    if (gpu_count == 1 || is_default(stream)) return FERRY_OK;
+    if (gpu_count == 1 || fy_is_default_stream(stream)) return FERRY_OK;
     /* cudaStreamGetDevice would fail on a capturing stream, and its context can always be asked. */
     CUcontext context = NULL, saved = NULL;
     FY_TRY(fy_cuda_status((cudaError_t)driver.get_stream_context(stream, &context),

@@ -37,11 +37,19 @@ static ferry_status queue_of_stream(ferry_stream stream, fy_queue *queue) {
     return FERRY_OK;
 }
 
+/* Each context has default streams of its own. A verb follows the thread's, and then blocks. */
+static ferry_status leave_foreign_default_stream(fy_queue *queue) {
+    return fy_is_default_stream(queue->stream) && fy_gpu.is_foreign(*queue)
+               ? fy_leave_foreign_context(queue)
+               : FERRY_OK;
+}
+
 /* The CPU does the work, but a transfer that is still queued may be using the memory. */
 static ferry_status begin_on_pinned(fy_queue *queue, ferry_stream stream) {
     fy_queue earlier;
     if (!stream && !fy_gpu.is_started()) return FERRY_OK;
     FY_TRY(queue_of_stream(stream, &earlier));
+    FY_TRY(leave_foreign_default_stream(&earlier));
     return fy_hop(earlier, FERRY_HOST, queue);
 }
 
@@ -60,6 +68,7 @@ ferry_status fy_begin_verb(fy_queue *queue, const ferry_place *places, int count
     ferry_place owner = FERRY_AUTO;
     if (stream) FY_TRY(fy_gpu.stream_place(stream, &owner));
     if (owner != FERRY_AUTO) queue->place = owner;
+    FY_TRY(leave_foreign_default_stream(queue));
     for (int i = 0; i < count && !stream; i++)
         if (fy_is_gpu(places[i])) FY_TRY(follow(*queue, (fy_queue){places[i], NULL}));
     return FERRY_OK;
@@ -92,6 +101,7 @@ ferry_status ferry_wait(ferry_stream stream) {
     else
         FY_TRY(fy_resolve_place(&queue.place));
     if (!fy_is_gpu(queue.place)) return FERRY_OK;
+    FY_TRY(leave_foreign_default_stream(&queue));
     FY_TRY(fy_refuse_capture(queue, "a wait"));
     FY_TRY(fy_gpu.wait(queue));
     return fy_take_late_fault(queue.place);
