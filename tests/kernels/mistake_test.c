@@ -94,9 +94,9 @@ typedef struct {
 FERRY_KERNEL void copy_pair(view_pair pair) { copy_floats(pair.dst, pair.src); }
 
 static void a_wrong_type_inside_a_struct_is_named(void **state) {
-    view_pair pair = {table(FERRY_F32, site(state)), table(FERRY_I16, site(state))};
+    view_pair pair = {table(FERRY_F32, site(state)), table(FERRY_I32, site(state))};
     assert_refused(FERRY_LAUNCH(copy_pair, pair.dst, NULL, pair), FERRY_TYPE_MISMATCH,
-                   "holds int16");
+                   "holds int32");
     ferry_free(&pair.dst);
     ferry_free(&pair.src);
 }

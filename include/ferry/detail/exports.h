@@ -75,7 +75,7 @@ typedef struct ferry_worker_ {
     const ferry_checks_ *checks; /* null outside a launch */
     uint64_t iteration;          /* in checked code, a hash of the loop's indices */
     int32_t lane;                /* on the CPU: from 1, and 0 outside a launch */
-    bool is_in_loop;             /* on the CPU */
+    bool is_in_loop;
 } ferry_worker_;
 
 enum { FERRY_SPARE_BYTES_ = 64 };

@@ -74,8 +74,6 @@ FERRY_INLINE_ bool ferry_holds_(ferry_dtype dtype, uint32_t types) {
     return types >> (dtype & 31) & 1;
 }
 
-/* All its arguments fit in registers, so that unchecked code spends nothing on a call that it does
- * not make. */
 FERRY_INLINE_ void ferry_post_misread_(ferry_mailbox_ *mailbox, ferry_dtype dtype, uint32_t types,
                                        int32_t rank, int32_t index_rank, const char *site) {
     ferry_fault_ *fault = ferry_begin_post_(
@@ -90,8 +88,9 @@ FERRY_INLINE_ void ferry_post_misread_(ferry_mailbox_ *mailbox, ferry_dtype dtyp
 }
 
 #ifdef __CUDA_ARCH__
-/* Since this does not return, the compiler drops every later check of the same view. */
-static __device__ __attribute__((noinline, noreturn, unused)) void
+/* Since this does not return, the compiler drops every later check of the same view. It is inlined
+ * because a call, even one never made, keeps a loop from using uniform registers. */
+static __device__ __forceinline__ __attribute__((noreturn, unused)) void
 ferry_stop_thread_(uint64_t mailbox, ferry_dtype dtype, uint32_t types, int32_t rank,
                    int32_t index_rank, const char *site) {
     ferry_post_misread_((ferry_mailbox_ *)mailbox, dtype, types, rank, index_rank, site);

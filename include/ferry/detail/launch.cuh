@@ -63,14 +63,16 @@ static inline bool is_narrow_(const ferry_planned_view_ &planned) {
 }
 
 template <bool IsNarrow, class T>
-static __device__ __forceinline__ const T &unpack_(const T &argument) {
+static __device__ __forceinline__ const T &unpack_(const T &argument, bool *) {
     return argument;
 }
 
 template <bool IsNarrow>
-static __device__ __forceinline__ ferry_view unpack_(const ferry_planned_view_ &planned) {
+static __device__ __forceinline__ ferry_view unpack_(const ferry_planned_view_ &planned,
+                                                     bool *is_in_loop) {
     ferry_view view = planned.view;
     view.private_plan = &planned;
+    memcpy(&view.private_reserved[1], &is_in_loop, sizeof is_in_loop);
     __builtin_assume(view.private_plan != nullptr);
     __builtin_assume(view.private_reserved[0] != 0);
     view.private_flags = IsNarrow ? FERRY_IS_NARROW_ : 0;
@@ -84,12 +86,14 @@ static __device__ __forceinline__ ferry_view unpack_(const ferry_planned_view_ &
 template <auto Kernel, bool IsNarrow, class... Packed>
 static __global__ void entry_(const __grid_constant__ ferry_checks_ checks,
                               const __grid_constant__ Packed... arguments) {
-    ferry_block_state_ *state = ferry_shared_state_();
-    state->is_in_loop[threadIdx.x] = false;
-    if constexpr (needs_workers_<Packed...>)
-        state->workers[threadIdx.x] = {&checks, ferry_outside_the_loop_(nullptr), 0, false};
-    Kernel(unpack_<IsNarrow>(arguments)...);
-    ferry_check_loop_ended_(state->is_in_loop[threadIdx.x]);
+    bool own_flag = false, *is_in_loop = &own_flag;
+    if constexpr (needs_workers_<Packed...>) {
+        ferry_worker_ *worker = &ferry_shared_state_()->workers[threadIdx.x];
+        *worker = {&checks, ferry_outside_the_loop_(nullptr), 0, false};
+        is_in_loop = &worker->is_in_loop;
+    }
+    Kernel(unpack_<IsNarrow>(arguments, is_in_loop)...);
+    ferry_check_loop_ended_(*is_in_loop);
 }
 
 template <auto Kernel>
@@ -129,7 +133,7 @@ static ferry_status launch_on_gpu_(ferry_launch_ &launch, Packed... packed) {
     constexpr uint32_t threads = FERRY_BLOCK_THREADS_;
     const uint32_t runs = ferry_cut_runs_(cover, cover.shape.rank, true).count;
     const uint32_t blocks = runs == 0 ? 1 : (runs + threads - 1) / threads;
-    const size_t shared_bytes = needs_workers_<Packed...> ? ferry_whole_state_bytes_ : threads;
+    const size_t shared_bytes = needs_workers_<Packed...> ? ferry_whole_state_bytes_ : 0;
     const cudaStream_t queue = launch.stream ? launch.stream : cudaStreamLegacy;
     cudaError_t error = cudaLaunchKernel(entry, blocks, threads, arguments, shared_bytes, queue);
 #if FERRY_FINDS_RACES_

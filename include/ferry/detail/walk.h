@@ -12,7 +12,7 @@ typedef struct ferry_walk_ {
     ferry_runs_ runs;
     uint32_t run, end, apart;
     int32_t length;
-    bool is_narrow;
+    bool is_narrow, is_nested;
     bool *is_in_loop; /* null unless this is a launch's outermost loop */
     const char *site;
     int64_t at[FERRY_MAX_RANK];
@@ -38,7 +38,11 @@ FERRY_INLINE_ void ferry_take_share_(ferry_walk_ *walk, const ferry_view &view, 
     FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
         fits = fits && ferry_axis_length_(planned, a, walk->is_narrow) == view.shape.dim[a];
     }
-    walk->runs = fits ? planned->runs : ferry_cut_runs_(view, rank, true);
+    /* Cutting puts a view into memory. With only its form there, the rest stays in registers. */
+    ferry_view form = {nullptr, view.shape};
+    FERRY_UNROLL_ for (int a = 0; a < rank; a++) form.stride[a] = view.stride[a];
+    form.dtype = view.dtype;
+    walk->runs = fits ? planned->runs : ferry_cut_runs_(form, rank, true);
     walk->run = is_nested ? 0 : blockIdx.x * blockDim.x + threadIdx.x;
     walk->apart = is_nested ? 1 : gridDim.x * blockDim.x;
     walk->end = walk->runs.count;
@@ -70,9 +74,10 @@ FERRY_INLINE_ ferry_walk_ ferry_begin_walk_(FERRY_PASSED_(ferry_view) view, int 
                                  site)) {
         return walk;
     }
-    bool *is_in_loop = ferry_loop_flag_(view.private_plan != NULL);
+    bool *is_in_loop = ferry_loop_flag_(view);
     if (is_in_loop) is_nested = *is_in_loop;
     if (is_in_loop && !is_nested) *(walk.is_in_loop = is_in_loop) = true;
+    walk.is_nested = is_nested;
     ferry_take_share_(&walk, view, rank, is_nested);
     return walk;
 }
@@ -100,7 +105,7 @@ FERRY_INLINE_ void ferry_name_iteration_(const ferry_walk_ *walk, int rank) {
 FERRY_INLINE_ bool ferry_next_run_(ferry_walk_ *walk, int rank) {
     if (walk->run >= walk->end) {
         ferry_count_loop_(-1);
-        ferry_post_misreads_(walk->site);
+        if (!walk->is_nested) ferry_post_misreads_(walk->site);
         ferry_name_iteration_(walk, 0);
         if (walk->is_in_loop) *walk->is_in_loop = false;
         return false;

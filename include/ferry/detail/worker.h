@@ -9,9 +9,8 @@
 #ifdef __CUDACC__
 enum { FERRY_BLOCK_THREADS_ = 256 };
 
-/* Most launches need only the flags, since their arguments carry the rest. */
+/* Most launches need none of it, since their arguments carry what they need. */
 struct ferry_block_state_ {
-    bool is_in_loop[FERRY_BLOCK_THREADS_];
     ferry_worker_ workers[FERRY_BLOCK_THREADS_];
 };
 
@@ -24,7 +23,7 @@ static __device__ __forceinline__ ferry_block_state_ *ferry_shared_state_() {
 }
 #endif
 
-/* Null outside a launch, and in one on a GPU that has only the flags. */
+/* Null outside a launch, and in one on a GPU that has no workers. */
 FERRY_INLINE_ ferry_worker_ *ferry_launched_worker_(void) {
 #ifdef __CUDA_ARCH__
     uint32_t bytes;
@@ -37,15 +36,16 @@ FERRY_INLINE_ ferry_worker_ *ferry_launched_worker_(void) {
 }
 
 /* Whether this thread is inside a FERRY_FOR_EACH. Null outside a launch. */
-FERRY_INLINE_ bool *ferry_loop_flag_(bool is_surely_launched) {
+FERRY_INLINE_ bool *ferry_loop_flag_(FERRY_PASSED_(ferry_view) view) {
 #ifdef __CUDA_ARCH__
-    if (!is_surely_launched && !ferry_launched_worker_()) return NULL;
-    return &ferry_shared_state_()->is_in_loop[threadIdx.x];
+    bool *flag; /* a cast from an integer would keep the flag out of the registers */
+    memcpy(&flag, &view.private_reserved[1], sizeof flag);
+    if (view.private_plan) return flag;
 #else
-    (void)is_surely_launched;
+    (void)view;
+#endif
     ferry_worker_ *worker = ferry_launched_worker_();
     return worker ? &worker->is_in_loop : NULL;
-#endif
 }
 
 #endif
