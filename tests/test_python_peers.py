@@ -81,11 +81,12 @@ def test_a_parameter_under_no_grad(device, torch):
 
 def test_pytorch_is_given_no_negative_stride(device, torch):
     a = ferry.asarray([[1, 2, 3]])
-    for take in (torch.from_dlpack, torch.as_tensor, torch.tensor):
+    for take in (torch.from_dlpack, torch.as_tensor, torch.tensor, torch.asarray):
         with pytest.raises((BufferError, ValueError), match="negative"):
             take(a[:, ::-1])
     assert torch.from_dlpack(a[:, ::-1].copy()).tolist() == [[3, 2, 1]]
     assert torch.from_dlpack(a[:, ::-1][:, :1]).tolist() == [[3]]
+    assert torch.as_tensor(a[:, ::-1][:, :1]).tolist() == [[3]]
     assert torch.from_dlpack(a[:, ::-1][:0]).shape == (0, 3)
 
 
@@ -139,6 +140,7 @@ def test_cupy(device, cupy, x):
     a = ferry.asarray(x)
     assert_array_equal(cupy.from_dlpack(a.T).get(), x.T)
     assert_array_equal(cupy.asarray(OnlyInterface(a.T)).get(), x.T)
+    assert_array_equal(cupy.asarray(a[(slice(None, None, -1),) * x.ndim]).get(), np.flip(x))
     assert_array_equal(bystander.get(), x)
 
 

@@ -13,6 +13,8 @@ from ._names import DLPACK_CPU, DLPACK_CUDA
 
 _BLOCKING, _LEGACY_STREAM = 0, 1
 _MOST_SHOWN = 64
+# PyTorch would abort the process, and a copy in its place would lose what is written to it.
+_FLIPPED = "PyTorch takes no negative strides; give it the array's .copy()"
 
 
 def _dense_copy(view: _core.View, place: int) -> _core.View:
@@ -208,8 +210,7 @@ class Array:
         elif self._is_flipped and sys._getframe(1).f_globals.get("__name__", "").startswith(
             "torch."
         ):
-            # PyTorch would abort the process, and a copy would lose what is written to it.
-            raise BufferError("PyTorch takes no negative strides; give it the array's .copy()")
+            raise BufferError(_FLIPPED)
         view.share((stream or _LEGACY_STREAM) if device == DLPACK_CUDA else _BLOCKING)
         return view.capsule(max_version is not None and max_version[0] >= 1, bool(moves or copy))
 
@@ -217,9 +218,13 @@ class Array:
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if not self._is_on_gpu or self._ferry_view.dtype == _names.BFLOAT16:
             raise AttributeError("only a GPU's arrays of NumPy's types have this interface")
+        if self._is_flipped and _core.is_called_by_pytorch():
+            raise BufferError(_FLIPPED)
         self._ferry_view.share(_LEGACY_STREAM)
         fields = {**self._fields(), "typestr": self.dtype.str, "stream": _LEGACY_STREAM}
-        return fields if self.size else {**fields, "data": (0, self._ferry_view.is_read_only)}
+        if not self.size:
+            return {**fields, "data": (0, self._ferry_view.is_read_only), "strides": None}
+        return fields if self._is_flipped else {**fields, "strides": tuple(map(abs, self.strides))}
 
     @property
     def _is_flipped(self) -> bool:

@@ -1,3 +1,7 @@
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <string_view>
+
 #include "dlpack.hpp"
 #include "interop.hpp"
 
@@ -54,6 +58,12 @@ nb::object capsule_of(const View &source, uint64_t flags) {
     return capsule;
 }
 
+const void *library_of(const void *address, std::string_view *name = nullptr) {
+    Dl_info found = {};
+    if (dladdr(address, &found) && name) *name = found.dli_fname;
+    return found.dli_fbase;
+}
+
 } // namespace
 
 nb::object export_capsule(const View &view, bool is_versioned, bool is_copy) {
@@ -64,4 +74,16 @@ nb::object export_capsule(const View &view, bool is_versioned, bool is_copy) {
     if (is_read_only)
         fail(PyExc_BufferError, "the array is read-only, which only DLPack 1 can say");
     return capsule_of<dl::Legacy>(view, 0);
+}
+
+bool is_called_by_pytorch() {
+    const void *python = library_of(reinterpret_cast<void *>(PyObject_GetAttr)),
+               *own = library_of(reinterpret_cast<void *>(is_called_by_pytorch));
+    void *frames[32];
+    for (int i = 0, count = backtrace(frames, 32); i < count; i++) {
+        std::string_view name;
+        const void *library = library_of(frames[i], &name);
+        if (library != python && library != own) return name.find("libtorch") != name.npos;
+    }
+    return false;
 }

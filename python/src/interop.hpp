@@ -16,5 +16,8 @@ View import_destination(nb::handle object, ferry_stream stream);
 
 nb::object export_capsule(const View &view, bool is_versioned, bool is_copy);
 
+// Whether the nearest native caller, beyond the interpreter and this module, is PyTorch.
+bool is_called_by_pytorch();
+
 // Records that a call has written the view, and tells its owner if that keeps count.
 void note_write(const View &view);

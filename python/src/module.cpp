@@ -89,6 +89,7 @@ void bind_views(nb::module_ &module) {
         return allocate(dtype, shape_of(shape), is_fortran ? FERRY_COL_MAJOR : FERRY_ROW_MAJOR,
                         place);
     });
+    module.def("is_called_by_pytorch", is_called_by_pytorch);
     module.def("resolve_place", resolve_place);
     module.def("free_cached", free_cached, "Frees the memory that Ferry keeps for new arrays.");
 }

@@ -10,7 +10,7 @@ a = ferry.empty((6, 4), dtype="f4", order="F", place="auto")
 ferry.copy(dst=a, src=x.T, casting="same_kind", stream=None)
 assert (a.shape, a.strides, a.dtype, a.ndim, a.size, len(a)) == ((6, 4), (4, 24), "f4", 2, 24, 6)
 assert a.place in ("cpu", "cuda:0") and isinstance(a, ferry.Array) and "Array" in repr(a)
-assert (a.T == x.copy()).all() and (a.transpose(1, 0).reshape(2, -1).copy() != -1).all()
+assert (a == x.T).all() and (a.T.T.transpose(1, 0).reshape(2, -1).copy() != -1).all()
 a[0, ::2] = 2.5
 assert (int(a[1, 1]), float(a[0, 2]), complex(a[2, 0]), bool(a[1, 0])) == (7, 2.5, 2, True)
 assert_allclose([np.asarray(row) for row in a], a.numpy())
