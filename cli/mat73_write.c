@@ -16,8 +16,8 @@ static bool set_attribute(hid_t dataset, const char *name, hid_t type, const voi
 static bool set_class(hid_t dataset, ferry_dtype dtype) {
     const char *name = mat_type_of(dtype).class_name;
     const hid_t text = H5Tcopy(H5T_C_S1);
-    H5Tset_size(text, strlen(name));
-    return set_attribute(dataset, "MATLAB_class", text, name) &&
+    return name && H5Tset_size(text, strlen(name)) >= 0 &&
+           set_attribute(dataset, "MATLAB_class", text, name) &&
            (dtype != FERRY_BOOL ||
             set_attribute(dataset, "MATLAB_int_decode", H5T_NATIVE_INT, &(int){1}));
 }

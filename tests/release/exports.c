@@ -12,7 +12,7 @@ static ferry_view counted(void) {
 
 /* Whether the view's values, in row-major order, are these. */
 static bool holds(ferry_view view, const double *wanted) {
-    double got[32];
+    double got[32] = {0};
     int64_t count = 1;
     OK(ferry_copy(ferry_wrap(got, FERRY_F64, view.shape, FERRY_ROW_MAJOR, FERRY_HOST), view, NULL));
     for (int a = 0; a < view.shape.rank; a++) count *= view.shape.dim[a];
@@ -93,7 +93,8 @@ static void pipelines(void) {
                              &(ferry_pipeline_options){2, {FERRY_AUTO}, {0}}));
     OK(ferry_pipeline_run(pipeline, out, counted(), 0));
     HOLDS(out, 3, 2, 1, 6, 5, 4);
-    OK(ferry_pipeline_push(pipeline, out, counted()) || ferry_pipeline_pop(pipeline, &popped));
+    OK(ferry_pipeline_push(pipeline, out, counted()));
+    OK(ferry_pipeline_pop(pipeline, &popped));
     HOLDS(popped, 4, 5, 6, 1, 2, 3);
     OK(ferry_pipeline_push(pipeline, out, counted()));
     EXPECT(ferry_pipeline_pop(pipeline, NULL) == FERRY_UNSUPPORTED &&

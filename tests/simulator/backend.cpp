@@ -161,6 +161,35 @@ constexpr fy_backend make_local() {
     return local;
 }
 
+constexpr void add_streams(fy_gpu_backend &gpu) {
+    gpu.open_stream = [](fy_queue *queue) -> ferry_status {
+        FY_TRY(sim::begin_operation());
+        queue->stream = sim::open_stream(queue->place);
+        return FERRY_OK;
+    };
+    gpu.close_stream = [](fy_queue queue) { sim::close_stream(queue.stream); };
+    gpu.stream_place = [](ferry_stream stream, ferry_place *place) -> ferry_status {
+        *place = stream ? stream->place : FERRY_AUTO;
+        return FERRY_OK;
+    };
+    gpu.is_capturing = [](fy_queue queue, bool *answer) -> ferry_status {
+        *answer = sim::stream_of(queue).is_capturing;
+        return sim::begin_operation();
+    };
+    gpu.is_idle = [](fy_queue queue, bool *answer) -> ferry_status {
+        *answer = sim::stream_of(queue).is_idle();
+        return *answer ? sim::begin_operation() : FERRY_OK;
+    };
+    gpu.wait = [](fy_queue queue) -> ferry_status {
+        sim::stream_of(queue).wait();
+        return sim::begin_operation();
+    };
+    gpu.wait_for_all = [](ferry_place place) -> ferry_status {
+        sim::wait_for_all(place);
+        return FERRY_OK;
+    };
+}
+
 constexpr fy_gpu_backend make_gpu() {
     fy_gpu_backend gpu = {};
     gpu.local = make_local();
@@ -201,32 +230,7 @@ constexpr fy_gpu_backend make_gpu() {
         fy_gpu.local.release(place, static_cast<char *>(texels->data));
     };
     gpu.fill_array = fill_array;
-    gpu.open_stream = [](fy_queue *queue) -> ferry_status {
-        FY_TRY(sim::begin_operation());
-        queue->stream = sim::open_stream(queue->place);
-        return FERRY_OK;
-    };
-    gpu.close_stream = [](fy_queue queue) { sim::close_stream(queue.stream); };
-    gpu.stream_place = [](ferry_stream stream, ferry_place *place) -> ferry_status {
-        *place = stream ? stream->place : FERRY_AUTO;
-        return FERRY_OK;
-    };
-    gpu.is_capturing = [](fy_queue queue, bool *answer) -> ferry_status {
-        *answer = sim::stream_of(queue).is_capturing;
-        return sim::begin_operation();
-    };
-    gpu.is_idle = [](fy_queue queue, bool *answer) -> ferry_status {
-        *answer = sim::stream_of(queue).is_idle();
-        return *answer ? sim::begin_operation() : FERRY_OK;
-    };
-    gpu.wait = [](fy_queue queue) -> ferry_status {
-        sim::stream_of(queue).wait();
-        return sim::begin_operation();
-    };
-    gpu.wait_for_all = [](ferry_place place) -> ferry_status {
-        sim::wait_for_all(place);
-        return FERRY_OK;
-    };
+    add_streams(gpu);
     gpu.resets = [](ferry_place) { return uint32_t{0}; };
     gpu.order = order;
     gpu.driver_bytes = 256;

@@ -30,7 +30,7 @@ ferry_note_misread_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(ferry_shape) i
                                    ((view.private_flags & FERRY_IS_ARGUMENT_) != 0)) -
                          1;
     const intptr_t data = ((intptr_t)view.data & kept) | ((intptr_t)spare_element & ~kept);
-#define FERRY_KEPT_(a) index.dim[a] * (view.stride[a] & kept)
+#define FERRY_KEPT_(a) (index.dim[a] * (view.stride[a] & kept))
     return (char *)data + (FERRY_KEPT_(0) + FERRY_KEPT_(1) + FERRY_KEPT_(2) + FERRY_KEPT_(3) +
                            FERRY_KEPT_(4) + FERRY_KEPT_(5) + FERRY_KEPT_(6) + FERRY_KEPT_(7));
 }

@@ -75,7 +75,7 @@ FERRY_INLINE_ ferry_walk_ ferry_begin_walk_(FERRY_PASSED_(ferry_view) view, int 
         return walk;
     }
     bool *is_in_loop = ferry_loop_flag_(view);
-    if (is_in_loop) is_nested = *is_in_loop;
+    if (is_in_loop != NULL) is_nested = *is_in_loop;
     if (is_in_loop && !is_nested) *(walk.is_in_loop = is_in_loop) = true;
     walk.is_nested = is_nested;
     ferry_take_share_(&walk, view, rank, is_nested);
