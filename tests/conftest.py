@@ -30,12 +30,19 @@ def data():
     return Path(folder)
 
 
-@pytest.fixture
-def git_url():
-    root = Path(__file__).parent.parent
-    if not (root / ".git").exists():
-        pytest.skip("this source tree is not a git checkout")
-    return root.as_uri()
+@pytest.fixture(scope="session")
+def git_url(tmp_path_factory):
+    """A repository of the source tree, which may itself be an sdist or a shallow clone."""
+    folder = tmp_path_factory.mktemp("git") / "ferry.git"
+    git = ["git", f"--git-dir={folder}", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    tree = ["--work-tree=.", "-c", "commit.gpgsign=false"]
+    for command in (
+        ["init", "-q", "--bare", "-b", "master"],
+        [*tree, "add", "."],
+        [*tree, "commit", "-qm", "Test"],
+    ):
+        subprocess.run([*git, *command], cwd=Path(__file__).parent.parent, check=True)
+    return folder.as_uri()
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -28,9 +28,8 @@ def dist(tmp_path_factory):
 
 
 @pytest.mark.parametrize("source", ["*.whl", "*.tar.gz", "git"])
-def test_the_readmes_example_runs(request, dist, tmp_path, source):
-    is_git = source == "git"
-    package = f"git+{request.getfixturevalue('git_url')}" if is_git else next(dist.glob(source))
+def test_the_readmes_example_runs(git_url, dist, tmp_path, source):
+    package = f"git+{git_url}" if source == "git" else next(dist.glob(source))
     call(sys.executable, "-m", "venv", "venv", folder=tmp_path)
     call("venv/bin/pip", "install", "-q", package, folder=tmp_path)
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
