@@ -14,7 +14,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS view/*.c plan/*.c cpu/*.c ops/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/cpu/(no_)?fft.c$")
 add_library(ferry_core OBJECT ${core_sources})
 target_link_libraries(ferry_core PUBLIC ferry_internal)
-set_source_files_properties(ops/scope.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+set_source_files_properties(ops/scope.c ops/shares.c PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 if(FERRY_FFTW)
     find_path(FFTW_INCLUDE_DIR fftw3.h)

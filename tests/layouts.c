@@ -126,7 +126,7 @@ FIELD(ferry_checks_, slots, 16, 8);
 SIZE(ferry_worker_, 24);
 FIELD(ferry_worker_, checks, 0, 8);
 FIELD(ferry_worker_, iteration, 8, 8);
-FIELD(ferry_worker_, lane, 16, 4);
+FIELD(ferry_worker_, share, 16, 4);
 FIELD(ferry_worker_, is_in_loop, 20, 1);
 
 SIZE(ferry_thread_, 464);
@@ -134,15 +134,45 @@ FIELD(ferry_thread_, spare_element, 0, 64);
 FIELD(ferry_thread_, worker, 64, 24);
 FIELD(ferry_thread_, mailbox, 88, 368);
 
-SIZE(ferry_launch_, 560);
+SIZE(ferry_launch_, 568);
 FIELD(ferry_launch_, kernel, 0, 8);
 FIELD(ferry_launch_, arguments, 8, 8);
 FIELD(ferry_launch_, count, 16, 4);
 FIELD(ferry_launch_, flags, 20, 4);
 FIELD(ferry_launch_, stream, 24, 8);
 FIELD(ferry_launch_, checks, 32, 24);
-FIELD(ferry_launch_, is_open, 56, 1);
-FIELD(ferry_launch_, mailbox, 64, 368);
-FIELD(ferry_launch_, state, 432, 128);
+FIELD(ferry_launch_, shares, 56, 4);
+FIELD(ferry_launch_, density, 60, 4);
+FIELD(ferry_launch_, is_open, 64, 1);
+FIELD(ferry_launch_, mailbox, 72, 368);
+FIELD(ferry_launch_, state, 440, 128);
+
+SIZE(ferry_rows_, 288);
+FIELD(ferry_rows_, shape, 0, 72);
+FIELD(ferry_rows_, stride, 72, 64);
+FIELD(ferry_rows_, density, 136, 4);
+FIELD(ferry_rows_, axis, 140, 4);
+FIELD(ferry_rows_, is_outermost, 144, 1);
+FIELD(ferry_rows_, start, 152, 64);
+FIELD(ferry_rows_, length, 216, 8);
+FIELD(ferry_rows_, state, 224, 64);
+
+SIZE(ferry_digit_, 32);
+FIELD(ferry_digit_, per_faster, 0, 8);
+FIELD(ferry_digit_, per_both, 8, 8);
+FIELD(ferry_digit_, base, 16, 4);
+FIELD(ferry_digit_, scale, 20, 4);
+FIELD(ferry_digit_, step, 24, 4);
+FIELD(ferry_digit_, last, 28, 4);
+
+SIZE(ferry_runs_, 304);
+FIELD(ferry_runs_, axis, 0, 256);
+FIELD(ferry_runs_, along, 256, 32);
+FIELD(ferry_runs_, count, 288, 4);
+FIELD(ferry_runs_, long_ones, 292, 4);
+FIELD(ferry_runs_, length, 296, 8);
+
+SIZE(ferry_share_, sizeof(jmp_buf) + 64);
+FIELD(ferry_share_, state, sizeof(jmp_buf), 64);
 #endif
 /* NOLINTEND(bugprone-sizeof-expression) */

@@ -1,5 +1,5 @@
 /* The way that FERRY_FOR_EACH shares a view among a GPU's threads, walked on the CPU. */
-#include <ferry/kernel.h>
+#include <ferry/detail/runs.h>
 
 #include "support/suite.h"
 
@@ -26,13 +26,16 @@ static void gpu_runs_cover_each_index_once(void **state) {
         assert_ok(ferry_fill(view, 0, NULL));
         int64_t left = 1;
         for (int a = 0; a < rank; a++) left *= view.shape.dim[a];
-        ferry_walk_ walk = {.runs = ferry_cut_runs_(view, rank, true), .apart = 1};
-        for (walk.end = walk.runs.count; ferry_next_run_(&walk, rank);)
-            for (; walk.length > 0; ferry_step_(&walk, rank), left--) {
+        ferry_runs_ runs = ferry_plain_runs_(view.shape, one_in(2));
+        if (i % 4) ferry_plan_runs_(&runs, &view);
+        ferry_run_ run = {0};
+        for (uint32_t number = 0; number < runs.count; number++)
+            for (ferry_begin_run_(&run, &runs, number, rank); run.length > 0;
+                 ferry_step_run_(&run, &runs, rank), left--) {
                 uint8_t *mark = view.data;
                 for (int a = 0; a < rank; a++) {
-                    if (walk.at[a] >= view.shape.dim[a]) fail_msg("case %d leaves axis %d", i, a);
-                    mark += walk.at[a] * view.stride[a];
+                    if (run.at[a] >= view.shape.dim[a]) fail_msg("case %d leaves axis %d", i, a);
+                    mark += run.at[a] * view.stride[a];
                 }
                 if (++*mark != 1) fail_msg("case %d visits an index twice", i);
             }

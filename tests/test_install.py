@@ -134,6 +134,28 @@ def test_nvcc_refuses_what_it_would_drop(prefix, tmp_path, before, statement, wo
     assert re.search(f"error.*{words}", result.stdout + result.stderr, re.S)
 
 
+@pytest.mark.parametrize("compiler", ["cc -O0", "cc -O3", "c++ -std=c++17 -O3 -x c++"])
+def test_a_stencil_is_vectorised_and_needs_no_executable_stack(prefix, tmp_path, compiler):
+    if "Free Software" not in output(compiler.split()[0], "--version"):
+        pytest.skip("this is about GCC")
+    source, program = tmp_path / "stencil.c", tmp_path / "stencil"
+    source.write_text("""#include <ferry/kernel.h>
+        #define IN(a, b) FERRY_AT(float, in, i + (a), j + (b))
+        FERRY_KERNEL void blur(ferry_view out, ferry_view in) {
+            FERRY_FOR_EACH(out, i, j)
+                FERRY_AT(float, out, i, j) = IN(0, 1) + IN(1, 0) + IN(1, 2) + IN(2, 1);
+        }
+        float a[99][99] = {{0, 7}}, b[97][97];
+        #define VIEW(x, n) ferry_wrap(x, FERRY_F32, FERRY_SHAPE(n, n), FERRY_ROW_MAJOR, FERRY_HOST)
+        int main(void) {
+            return FERRY_LAUNCH(blur, VIEW(b, 97), NULL, VIEW(b, 97), VIEW(a, 99)) || b[0][0] != 7;
+        }""")
+    report = tmp_path / "report"
+    compile_and_run(prefix, [*compiler.split(), f"-fopt-info-vec={report}"], source, program)
+    assert "-O0" in compiler or re.search(r"stencil.c:4:.*loop vectorized", report.read_text())
+    assert re.search(r"GNU_STACK.* RW ", output("readelf", "-lW", program))
+
+
 def test_readme_program(prefix, tmp_path):
     source = tmp_path / "readme.c"
     lines = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]

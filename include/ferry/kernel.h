@@ -17,7 +17,11 @@
 #include "detail/element.h"
 #include "detail/fetch.h"
 #include "detail/nvcc.h"
-#include "detail/walk.h"
+#ifdef __CUDA_ARCH__
+#include "detail/loop_gpu.h"
+#else
+#include "detail/loop_cpu.h"
+#endif
 #ifdef __cplusplus
 #include "detail/launch.hpp"
 #else
@@ -25,16 +29,18 @@
 #endif
 
 /* Last, since it renames functions that the others use. */
-#include "detail/atomics.h"
+#include "detail/other_atomics.h"
 
 /* Marks a kernel, and each function that it calls. */
-#define FERRY_KERNEL static inline FERRY_ANYWHERE_
+#define FERRY_KERNEL static inline FERRY_INTO_LAUNCH_ FERRY_ANYWHERE_
 
 /* Runs the next statement once for every index of the view, in no fixed order. It declares one
  * const int64_t for each axis. A kernel has one such loop, and no iteration may read what another
  * writes. Leave an iteration with `continue`, never with `return`. A loop inside that one is a
  * plain loop over all of its view. */
-#define FERRY_FOR_EACH(view, ...) FERRY_FOR_EACH_(view, FERRY_LENGTH_(__VA_ARGS__), __VA_ARGS__)
+#define FERRY_FOR_EACH(view, ...)                                                                  \
+    FERRY_FOR_EACH_(view, FERRY_LENGTH_(__VA_ARGS__),                                              \
+                    FERRY_SITE_("FERRY_FOR_EACH(" #view ", " #__VA_ARGS__ ")"), __VA_ARGS__)
 
 /* The element at these indices, to read or to assign. `type` must be the view's own. */
 #define FERRY_AT(type, view, ...)                                                                  \
@@ -44,7 +50,7 @@
 /* Runs kernel(...) where `view` lives, with enough threads to cover it, and gives a ferry_status.
  * Of its 1 to 16 arguments, each view and texture must be valid, aligned and in that same place.
  * The stream works as in a verb; a launch that returns early leaves its mistakes to the next call
- * that waits for its GPU. On the CPU, -fopenmp brings threads. */
+ * that waits for its GPU. On the CPU it runs on Ferry's threads, or with -fopenmp on OpenMP's. */
 #define FERRY_LAUNCH(kernel, view, stream, ...) FERRY_LAUNCH_(kernel, view, stream, __VA_ARGS__)
 
 /* A texture's value at fractional indices: float ferry_tex3(ferry_texture, float, float, float). */

@@ -13,7 +13,6 @@
 #include <ferry/ferry.h>
 
 #include "detail/kept.h"
-#include "detail/misreads.h"
 #include "detail/mx.h"
 
 /* The arguments of mexFunction. */
@@ -30,7 +29,6 @@ typedef struct ferry_mex_call {
     static void ferry_mex_body_(ferry_mex_call *);                                                 \
     static void ferry_mex_run_(void *argument) {                                                   \
         ferry_mex_body_((ferry_mex_call *)argument);                                               \
-        ferry_post_misreads_("FERRY_AT");                                                          \
         ferry_release_(NULL);                                                                      \
         ferry_mex_check(ferry_take_fault_("FERRY_MEX", false));                                    \
     }                                                                                              \

@@ -1,8 +1,10 @@
 /* The library's share of FERRY_LAUNCH: what comes before the kernel, and after it. */
+#include <ferry/detail/races.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "ops/faults.h"
+#include "ops/shares.h"
 #include "ops/verbs.h"
 #include "ops/watch.h"
 #include "view/allocations.h"
@@ -83,7 +85,6 @@ ferry_status ferry_begin_launch_(const char *kernel, const ferry_argument_ *argu
 /* What lies in ferry_launch_.state. */
 typedef struct __attribute__((may_alias)) {
     ferry_place place; /* the processor */
-    ferry_worker_ outer;
     fy_visit visit;
     fy_mailbox_lease lease;
     uint64_t touches_ticket;
@@ -164,10 +165,8 @@ ferry_status ferry_open_launch_(ferry_launch_ *launch) {
     if (fy_count(&cover->shape) == 0) return FERRY_OK;
     if (launch->flags & FERRY_CHECKS_ALL_) FY_TRY(fy_empty_mailbox(&ferry_this_thread_()->mailbox));
     launch_state *state = (launch_state *)launch->state;
-    *state = (launch_state){fy_processor_of(cover->place), .outer = ferry_this_thread_()->worker};
-    for (int i = 1; i < launch->count; i++)
-        if (launch->arguments[i].view)
-            ((ferry_view *)launch->arguments[i].view)->private_flags |= FERRY_IS_ARGUMENT_;
+    *state = (launch_state){.place = fy_processor_of(cover->place)};
+    if (!fy_is_gpu(state->place)) fy_plan_shares(launch);
     launch->is_open = true;
     const ferry_status status = prepare_checks(launch, state);
     return status == FERRY_OK ? status : ferry_close_launch_(launch, status);
@@ -177,8 +176,11 @@ ferry_status ferry_close_launch_(ferry_launch_ *launch, ferry_status status) {
     if (!launch->is_open) return status;
     launch->is_open = false;
     launch_state *state = (launch_state *)launch->state;
-    ferry_this_thread_()->worker = state->outer;
-    if (fy_is_gpu(state->place)) fy_gpu.leave(&state->visit);
+    if (fy_is_gpu(state->place))
+        fy_gpu.leave(&state->visit);
+    else
+        for (uint64_t entry = 0; entry < 2 * launch->checks.slots; entry++)
+            ferry_judge_touch_(&launch->checks, entry);
     char earlier[FY_MESSAGE_BYTES];
     if (status != FERRY_OK) snprintf(earlier, sizeof earlier, "%s", ferry_error());
     for (int i = 1; state->watches && i < launch->count; i++)

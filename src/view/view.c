@@ -1,6 +1,7 @@
 #include "view/view.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 int64_t fy_count(const ferry_shape *shape) {
     int64_t count = 1;
@@ -99,4 +100,18 @@ fy_text fy_place_text(ferry_place place) {
     fy_text out;
     snprintf(out.text, sizeof out.text, "GPU %d", fy_gpu_number(place));
     return out;
+}
+
+fy_order fy_loop_order(const ferry_shape *shape, const int64_t *strides) {
+    fy_order order = {{0}};
+    int64_t gap[FERRY_MAX_RANK];
+    for (int sorted = 0; sorted < shape->rank; sorted++) {
+        const int axis = shape->rank - 1 - sorted;
+        gap[axis] = shape->dim[axis] < 2 ? INT64_MAX : llabs(strides[axis]);
+        int at = sorted;
+        for (; at > 0 && gap[order.axis[at - 1]] > gap[axis]; at--)
+            order.axis[at] = order.axis[at - 1];
+        order.axis[at] = axis;
+    }
+    return order;
 }

@@ -59,3 +59,6 @@ typedef struct {
 
 fy_text fy_shape_text(const ferry_shape *shape);
 fy_text fy_place_text(ferry_place place);
+
+/* The order in which to nest loops: by the size of the stride, with axes of length 1 last. */
+fy_order fy_loop_order(const ferry_shape *shape, const int64_t *strides);

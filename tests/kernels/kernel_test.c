@@ -171,8 +171,10 @@ FERRY_KERNEL void running_count(ferry_view a) {
 static void dependent_iterations_go_wrong_on_the_cpu_too(void **state) {
     if (strstr(VARIANT, "openmp")) skip(); /* where the race could come out either way */
     ferry_view a = zeros(FERRY_I32, FERRY_SHAPE(10), FERRY_ROW_MAJOR, site(state));
+    assert_ok(ferry_set_threads(1));
     assert_int_equal(FERRY_LAUNCH(running_count, a, NULL, a),
                      FERRY_IS_CHECKED_ ? FERRY_BAD_ARGUMENT : FERRY_OK);
+    assert_ok(ferry_set_threads(0));
     assert_true(sum_of(a) != 55);
     ferry_free(&a);
 }

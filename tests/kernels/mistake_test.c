@@ -61,9 +61,7 @@ static void a_wrong_type_is_named(void **state) {
     assert_ok(ferry_fill(a, 1, NULL));
     assert_refused(FERRY_LAUNCH(copy_floats, b, NULL, b, a), FERRY_TYPE_MISMATCH,
                    "wrong element type: the array holds int32, but is accessed as float32");
-    assert_non_null(strstr(ferry_error(), FERRY_IS_CHECKED_
-                                              ? "mistake_test.c:5: FERRY_AT(float, dst, i, j)"
-                                              : "mistake_test.c:5: "));
+    assert_non_null(strstr(ferry_error(), "mistake_test.c:5: FERRY_AT(float, dst, i, j)"));
     assert_true(sum_of(b) == 0);
     assert_ok(FERRY_LAUNCH(copy_floats, a, NULL, a, a));
     ferry_free(&a);
@@ -94,9 +92,9 @@ typedef struct {
 FERRY_KERNEL void copy_pair(view_pair pair) { copy_floats(pair.dst, pair.src); }
 
 static void a_wrong_type_inside_a_struct_is_named(void **state) {
-    view_pair pair = {table(FERRY_F32, site(state)), table(FERRY_I32, site(state))};
+    view_pair pair = {table(FERRY_F32, site(state)), table(FERRY_I16, site(state))};
     assert_refused(FERRY_LAUNCH(copy_pair, pair.dst, NULL, pair), FERRY_TYPE_MISMATCH,
-                   "holds int32");
+                   "holds int16");
     ferry_free(&pair.dst);
     ferry_free(&pair.src);
 }

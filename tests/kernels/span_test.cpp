@@ -2,6 +2,8 @@
 #include "kernel_test.c"  // NOLINT(bugprone-suspicious-include)
 #include "mistake_test.c" // NOLINT(bugprone-suspicious-include)
 
+#include "cpu_test.c"        // NOLINT(bugprone-suspicious-include)
+
 template <class T>
 FERRY_KERNEL void number_by_brackets(ferry::span<T, 3> a) {
     FERRY_FOR_EACH(a, i, j, k)

@@ -2,7 +2,6 @@
 #ifndef FERRY_DETAIL_ELEMENT_H
 #define FERRY_DETAIL_ELEMENT_H
 
-#include "misreads.h"
 #include "races.h"
 
 /* Set only inside a launch, as a constant, where a view's indices and offsets fit in 31 bits. */
@@ -42,6 +41,13 @@ struct ferry_element_type_ {
     static_assert(types != 0, "no ferry_dtype matches this type");
 };
 #define FERRY_TYPES_OF_(type) (ferry_element_type_<type>::types)
+
+namespace ferry {
+// A view or a span.
+template <class T>
+constexpr bool is_view_ =
+    std::is_convertible_v<T, ferry_view> &&std::is_convertible_v<ferry_view, T>;
+} // namespace ferry
 #else
 /* clang-format off */
 #define FERRY_TYPES_OF_(type)                                                                      \
@@ -54,6 +60,34 @@ struct ferry_element_type_ {
              unsigned long: FERRY_UNSIGNED_(type), unsigned long long: FERRY_UNSIGNED_(type),      \
              default: FERRY_OPAQUE_(type))
 /* clang-format on */
+#endif
+
+/* A hash of what decides a view's addresses. */
+FERRY_INLINE_ uint64_t ferry_signature_(FERRY_PASSED_(ferry_view) view) {
+#define FERRY_MIX_(hash, field) (((hash) ^ (uint64_t)view.field) * 0x9e3779b97f4a7c15U)
+    uint64_t hash = FERRY_MIX_(FERRY_MIX_(0, dtype), shape.rank);
+    hash = FERRY_MIX_(FERRY_MIX_(FERRY_MIX_(FERRY_MIX_(hash, stride[0]), stride[1]), stride[2]),
+                      stride[3]);
+    return FERRY_MIX_(FERRY_MIX_(FERRY_MIX_(FERRY_MIX_(hash, stride[4]), stride[5]), stride[6]),
+                      stride[7]);
+}
+
+/* A launch on the CPU marks its views. Where the kernel is inlined and leaves their strides alone,
+ * the compiler then knows the density, and neither function costs anything. */
+FERRY_INLINE_ ferry_view ferry_with_density_(ferry_view view, int32_t density) {
+    view.private_reserved[0] = ferry_signature_(view);
+    view.private_reserved[1] = (uint64_t)density;
+    return view;
+}
+
+#ifndef __CUDA_ARCH__
+FERRY_INLINE_ int32_t ferry_density_of_(FERRY_PASSED_(ferry_view) view) {
+    const uint64_t density = view.private_reserved[1];
+    if (FERRY_IS_CHECKED_ || !FERRY_MAY_FOLD_(density) || density == FERRY_UNKNOWN_VIEW_)
+        return FERRY_UNKNOWN_VIEW_;
+    return view.private_reserved[0] == ferry_signature_(view) ? (int32_t)density
+                                                              : FERRY_UNKNOWN_VIEW_;
+}
 #endif
 
 /* Written out, so that the axes beyond the rank fold away before any loop could be unrolled. */
@@ -69,13 +103,17 @@ FERRY_INLINE_ void *ferry_locate_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(
         asm("mul.wide.s32 %0, %1, %2;" : "=l"(bytes) : "r"(elements), "r"(size));
         return (char *)view.data + bytes;
     }
+#define FERRY_BYTES_(a) (index.dim[a] * view.stride[a])
 #else
-    (void)size;
+    const int32_t density = ferry_density_of_(view);
+    const int dense = density == FERRY_FIRST_IS_DENSE_  ? 0
+                      : density == FERRY_LAST_IS_DENSE_ ? index.rank - 1
+                                                        : -1;
+#define FERRY_BYTES_(a) (index.dim[a] * ((a) == dense ? size : view.stride[a]))
 #endif
-    return (char *)view.data + (index.dim[0] * view.stride[0] + index.dim[1] * view.stride[1] +
-                                index.dim[2] * view.stride[2] + index.dim[3] * view.stride[3] +
-                                index.dim[4] * view.stride[4] + index.dim[5] * view.stride[5] +
-                                index.dim[6] * view.stride[6] + index.dim[7] * view.stride[7]);
+    return (char *)view.data +
+           (FERRY_BYTES_(0) + FERRY_BYTES_(1) + FERRY_BYTES_(2) + FERRY_BYTES_(3) +
+            FERRY_BYTES_(4) + FERRY_BYTES_(5) + FERRY_BYTES_(6) + FERRY_BYTES_(7));
 }
 
 FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_(ferry_shape) index,
@@ -86,12 +124,8 @@ FERRY_INLINE_ void *ferry_address_(FERRY_PASSED_(ferry_view) view, FERRY_PASSED_
         if (FERRY_FINDS_RACES_ && !(view.private_flags & FERRY_IS_LOCAL_))
             ferry_note_touch_(&access.shape, ferry_locate_(view, index, size), size, site);
     } else {
-#ifdef __CUDA_ARCH__
-        ferry_is_refused_(view.dtype, types, view.shape.rank, index.rank, FERRY_MAILBOX_OF_(view),
+        ferry_check_form_(view.dtype, types, view.shape.rank, index.rank, FERRY_MARK_OF_(view),
                           site);
-#else
-        return ferry_note_misread_(view, index, types, size);
-#endif
     }
     return ferry_locate_(view, index, size);
 }

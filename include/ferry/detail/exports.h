@@ -4,6 +4,7 @@
 #define FERRY_DETAIL_EXPORTS_H
 
 #include <ferry/ferry.h>
+#include <setjmp.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus
@@ -74,7 +75,7 @@ typedef struct ferry_checks_ {
 typedef struct ferry_worker_ {
     const ferry_checks_ *checks; /* null outside a launch */
     uint64_t iteration;          /* in checked code, a hash of the loop's indices */
-    int32_t lane;                /* on the CPU: from 1, and 0 outside a launch */
+    int32_t share;               /* on the CPU: from 1, and 0 outside a launch */
     bool is_in_loop;
 } ferry_worker_;
 
@@ -87,16 +88,18 @@ typedef struct __attribute__((aligned(16))) ferry_thread_ {
     ferry_mailbox_ mailbox; /* for mistakes outside a launch */
 } ferry_thread_;
 
-FERRY_API __attribute__((const)) ferry_thread_ *ferry_this_thread_(void);
+FERRY_API ferry_thread_ *ferry_this_thread_(void) __attribute__((const));
 
 /* Reports and forgets a mistake that this thread has made outside a launch; else, if asked, one of
  * a launch that did not wait. */
 FERRY_API ferry_status ferry_take_fault_(const char *caller, bool asks_gpus);
 
-/* In ferry_view.private_flags: the view was made inside a kernel, so it is one iteration's own;
- * it is a launch's copy of an argument. */
+/* In ferry_view.private_flags: the view was made inside a kernel, so it is one iteration's own. */
 #define FERRY_IS_LOCAL_ 0x40000000U
-#define FERRY_IS_ARGUMENT_ 0x20000000U
+
+/* What a launch on the CPU knows of all its views: the axis on which their elements are adjacent.
+ */
+enum { FERRY_UNKNOWN_VIEW_, FERRY_ANY_STRIDES_, FERRY_FIRST_IS_DENSE_, FERRY_LAST_IS_DENSE_ };
 
 enum {
     FERRY_HAS_GPU_CODE_ = 1,
@@ -107,13 +110,14 @@ enum {
 
 typedef struct ferry_launch_ {
     const char *kernel;
-    const ferry_argument_ *arguments; /* the view to cover, then copies that opening may mark */
+    const ferry_argument_ *arguments; /* the view to cover comes first */
     int32_t count;
     uint32_t flags;
     ferry_stream stream; /* opening may make it null */
     /* The library sets the rest. */
     ferry_checks_ checks;
-    bool is_open; /* false if the launch was refused, or has nothing to cover */
+    int32_t shares, density; /* for the CPU */
+    bool is_open;            /* false if the launch was refused, or has nothing to cover */
     ferry_mailbox_ mailbox;
     uint64_t state[16];
 } ferry_launch_;
@@ -125,6 +129,62 @@ FERRY_API ferry_status ferry_open_launch_(ferry_launch_ *launch);
 /* Undoes that, once. It gives `status` if that is a failure, and else the kernel's mistake. On a
  * GPU, a checked launch or one with no stream must have been waited for. */
 FERRY_API ferry_status ferry_close_launch_(ferry_launch_ *launch, ferry_status status);
+
+/* On the CPU a kernel is called once for each share, whose loop takes a part of the indices. */
+typedef void ferry_share_function_(const ferry_launch_ *launch, void *arguments);
+
+/* Runs all the shares, on Ferry's threads where they take long enough. */
+FERRY_API void ferry_run_shares_(const ferry_launch_ *launch, ferry_share_function_ *run,
+                                 void *arguments);
+
+/* For a caller that runs the shares itself. It sets `exit` between the two calls. */
+typedef struct ferry_share_ {
+    jmp_buf exit;
+    uint64_t state[8];
+} ferry_share_;
+FERRY_API void ferry_begin_share_(ferry_share_ *share, const ferry_launch_ *launch, int number);
+FERRY_API void ferry_end_share_(ferry_share_ *share);
+
+/* Records an access of the wrong type or rank on the CPU. In a launch it then leaves the share. */
+FERRY_API void ferry_misread_(ferry_dtype dtype, uint32_t types, int32_t rank, int32_t index_rank,
+                              const char *site) __attribute__((cold));
+
+/* A loop on the CPU goes by rows: stretches of one axis. */
+typedef struct ferry_rows_ {
+    /* The caller sets these before the first row. */
+    ferry_shape shape;
+    int64_t stride[FERRY_MAX_RANK];
+    int32_t density; /* where it names an axis, the rows lie along that */
+    /* The library sets the rest. */
+    int32_t axis;
+    bool is_outermost; /* of a launch, so that its iterations are independent */
+    int64_t start[FERRY_MAX_RANK], length;
+    uint64_t state[8];
+} ferry_rows_;
+
+/* Each gives a row, or false at the end. The first row has one index. */
+FERRY_API bool ferry_first_row_(ferry_rows_ *rows);
+FERRY_API bool ferry_next_row_(ferry_rows_ *rows);
+
+/* A GPU's thread takes a run: a few indices of one axis. Runs are numbered in memory order, and
+ * each axis has one digit of that number, which is number / faster % base. */
+typedef struct ferry_digit_ {
+    /* Fixed-point reciprocals of `faster` and of `faster * base`, which replace division. */
+    uint64_t per_faster, per_both;
+    uint32_t base;
+    uint32_t scale, step; /* in indices: from run to run, and within one */
+    uint32_t last;        /* a run that starts past this index only pads a row to whole warps */
+} ferry_digit_;
+
+typedef struct ferry_runs_ {
+    ferry_digit_ axis[FERRY_MAX_RANK], along;
+    uint32_t count;
+    uint32_t long_ones; /* runs whose `along` digit is below this have the first length */
+    int32_t length[2];
+} ferry_runs_;
+
+/* Also returns whether the view is narrow: its indices and offsets, in elements, fit in 31 bits. */
+FERRY_API bool ferry_plan_runs_(ferry_runs_ *runs, const ferry_view *view);
 
 /* When the scope is released, any change to the view's values is undone, and is this thread's
  * mistake. */

@@ -97,33 +97,30 @@ ferry_stop_thread_(uint64_t mailbox, ferry_dtype dtype, uint32_t types, int32_t 
     asm volatile("exit;");
     __builtin_unreachable();
 }
-#else
-/* Outside a launch no status could say that an access was refused, so there it is made. */
-static __attribute__((noinline, cold, unused)) bool
-ferry_refuse_misread_(ferry_dtype dtype, uint32_t types, int32_t rank, int32_t index_rank,
-                      const char *site) {
-    ferry_post_misread_(ferry_own_mailbox_(), dtype, types, rank, index_rank, site);
-    return ferry_launched_worker_() != NULL;
-}
 #endif
 
-/* The unchecked test of an access. `mailbox` is what a launch on a GPU has put into its arguments,
- * and 0 for a view or a texture that it could not see. */
-FERRY_INLINE_ bool ferry_is_refused_(ferry_dtype dtype, uint32_t types, int32_t rank,
-                                     int32_t index_rank, uint64_t mailbox, const char *site) {
-    if (__builtin_expect(rank == index_rank && ferry_holds_(dtype, types), 1)) return false;
+/* The unchecked test of an access. A mistake in a launch ends the thread's part in it. Outside one
+ * no status could say that the access was refused, so it is made. `mark` is not 0 for what is known
+ * to be a launch's argument, and on a GPU it is the mailbox. */
+FERRY_INLINE_ void ferry_check_form_(ferry_dtype dtype, uint32_t types, int32_t rank,
+                                     int32_t index_rank, uint64_t mark, const char *site) {
+    if (__builtin_expect(rank == index_rank && ferry_holds_(dtype, types), 1)) return;
 #ifdef __CUDA_ARCH__
-    if (mailbox) ferry_stop_thread_(mailbox, dtype, types, rank, index_rank, site);
+    if (mark) ferry_stop_thread_(mark, dtype, types, rank, index_rank, site);
     if (const ferry_worker_ *worker = ferry_launched_worker_())
         ferry_stop_thread_((uint64_t)worker->checks->mailbox, dtype, types, rank, index_rank, site);
-    return false;
 #else
-    (void)mailbox;
-    return ferry_refuse_misread_(dtype, types, rank, index_rank, site);
+    ferry_misread_(dtype, types, rank, index_rank, site);
+    /* Knowing that it has not returned, the compiler drops the later checks of this view. */
+    if (mark) __builtin_trap();
 #endif
 }
 
-#define FERRY_MAILBOX_OF_(view) ((view).private_plan ? (view).private_reserved[0] : 0)
+#ifdef __CUDA_ARCH__
+#define FERRY_MARK_OF_(view) ((view).private_plan ? (view).private_reserved[0] : 0)
+#else
+#define FERRY_MARK_OF_(view) ((view).private_reserved[1])
+#endif
 
 /* An access to an array of `shape`, `dtype` and `place`, as one of `types`. */
 typedef struct ferry_access_ {
@@ -162,6 +159,17 @@ FERRY_OUT_OF_LINE_ bool ferry_permits_(const ferry_access_ *access, const char *
     return false;
 }
 
+/* Only the rank matters, since the view may serve as no more than a shape. */
+FERRY_INLINE_ bool ferry_may_loop_(FERRY_PASSED_(ferry_view) view, int rank, const char *site) {
+    if (!FERRY_IS_CHECKED_) {
+        ferry_check_form_(FERRY_U8, ~0U, view.shape.rank, rank, FERRY_MARK_OF_(view), site);
+        return true;
+    }
+    const ferry_place here = FERRY_ON_GPU_ ? FERRY_GPU(0) : (ferry_place)FERRY_HOST;
+    const ferry_access_ access = {view.shape, {rank, {0}}, FERRY_U8, here, ~0U, false};
+    return ferry_permits_(&access, site);
+}
+
 /* Outside a launch, loops that begin are counted against those that end. */
 FERRY_INLINE_ void ferry_count_loop_(int32_t change) {
     if (!FERRY_IS_CHECKED_ || ferry_launched_worker_()) return;
@@ -172,9 +180,8 @@ FERRY_INLINE_ void ferry_count_loop_(int32_t change) {
 #endif
 }
 
-/* Inside one, a kernel must not end with its loop still running. */
-FERRY_INLINE_ void ferry_check_loop_ended_(bool is_in_loop) {
-    if (!FERRY_IS_CHECKED_ || !is_in_loop) return;
+/* Inside one, a checked kernel must not end with its loop still running. */
+FERRY_INLINE_ void ferry_post_unfinished_loop_(void) {
     ferry_mailbox_ *mailbox = ferry_own_mailbox_();
     if (!ferry_begin_post_(mailbox, 0)) return;
     mailbox->fault.unfinished_loops = 1;

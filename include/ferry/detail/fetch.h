@@ -34,9 +34,9 @@ FERRY_INLINE_ ferry_c64 ferry_texel_(FERRY_PASSED_(ferry_texture) texture, int r
                                 texture.place, types,        false};
         access.index.rank = rank;
         if (!ferry_permits_(&access, site)) return nothing;
-    } else if (ferry_is_refused_(texture.dtype, types, texture.shape.rank, rank,
-                                 texture.private_reserved[0], site)) {
-        return nothing;
+    } else {
+        ferry_check_form_(texture.dtype, types, texture.shape.rank, rank,
+                          texture.private_reserved[0], site);
     }
     return ferry_fetch_(&texture.private_texels, rank, i, j, k);
 }

@@ -5,13 +5,10 @@
 #include <cuda_runtime.h>
 #include <type_traits>
 
-#include "walk.h"
+#include "element.h"
+#include "runs.h"
 
 namespace ferry {
-
-template <class T>
-constexpr bool is_view_ =
-    std::is_convertible_v<T, ferry_view> &&std::is_convertible_v<ferry_view, T>;
 
 // A launch cannot see into a struct, but a small one has no room for a texture or a view.
 template <class T>
@@ -34,7 +31,8 @@ static auto pack_(const T &argument, const ferry_launch_ &launch) {
         return texture;
     } else if constexpr (is_view_<T>) {
         const ferry_view &view = argument;
-        ferry_planned_view_ planned = {view, ferry_cut_runs_(view, view.shape.rank, true), {}};
+        ferry_planned_view_ planned = {view, {}, {}, false};
+        planned.is_narrow = ferry_plan_runs_(&planned.runs, &view);
         for (int a = 0; a < FERRY_MAX_RANK; a++)
             planned.last_index[a] = static_cast<int32_t>(view.shape.dim[a] - 1);
         planned.view.private_reserved[0] = mailbox;
@@ -50,17 +48,7 @@ static bool is_narrow_(const T &) {
     return true;
 }
 
-static inline bool is_narrow_(const ferry_planned_view_ &planned) {
-    const ferry_view &view = planned.view;
-    const auto size = static_cast<int64_t>(ferry_dtype_size(view.dtype));
-    int64_t reach = 0;
-    for (int a = 0; a < view.shape.rank; a++) {
-        if (view.shape.dim[a] < 2) continue;
-        if (view.shape.dim[a] > INT32_MAX / 2 || view.stride[a] % size != 0) return false;
-        reach += (view.shape.dim[a] - 1) * (ferry_gap_(&view, a) / size);
-    }
-    return reach < INT32_MAX;
-}
+static inline bool is_narrow_(const ferry_planned_view_ &planned) { return planned.is_narrow; }
 
 template <bool IsNarrow, class T>
 static __device__ __forceinline__ const T &unpack_(const T &argument, bool *) {
@@ -93,7 +81,7 @@ static __global__ void entry_(const __grid_constant__ ferry_checks_ checks,
         is_in_loop = &worker->is_in_loop;
     }
     Kernel(unpack_<IsNarrow>(arguments, is_in_loop)...);
-    ferry_check_loop_ended_(*is_in_loop);
+    if (FERRY_IS_CHECKED_ && *is_in_loop) ferry_post_unfinished_loop_();
 }
 
 template <auto Kernel>
@@ -129,10 +117,10 @@ static ferry_status launch_on_gpu_(ferry_launch_ &launch, Packed... packed) {
     void *entry = reinterpret_cast<void *>((is_narrow_(packed) && ...)
                                                ? entry_<Kernel, !FERRY_IS_CHECKED_, Packed...>
                                                : entry_<Kernel, false, Packed...>);
-    const ferry_view &cover = *launch.arguments[0].view;
     constexpr uint32_t threads = FERRY_BLOCK_THREADS_;
-    const uint32_t runs = ferry_cut_runs_(cover, cover.shape.rank, true).count;
-    const uint32_t blocks = runs == 0 ? 1 : (runs + threads - 1) / threads;
+    ferry_runs_ runs;
+    ferry_plan_runs_(&runs, launch.arguments[0].view);
+    const uint32_t blocks = runs.count == 0 ? 1 : (runs.count + threads - 1) / threads;
     const size_t shared_bytes = needs_workers_<Packed...> ? ferry_whole_state_bytes_ : 0;
     const cudaStream_t queue = launch.stream ? launch.stream : cudaStreamLegacy;
     cudaError_t error = cudaLaunchKernel(entry, blocks, threads, arguments, shared_bytes, queue);

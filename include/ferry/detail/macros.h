@@ -11,6 +11,21 @@
 #endif
 #define FERRY_INLINE_ static inline __attribute__((always_inline)) FERRY_ANYWHERE_
 
+/* nvcc would answer no before the host's compiler has inlined anything. */
+#ifdef __CUDACC__
+#define FERRY_MAY_FOLD_(value) true
+#else
+#define FERRY_MAY_FOLD_(value) __builtin_constant_p(value)
+#endif
+
+/* A launch inlines its kernel, to compile it for each density. Clang's C cannot ask for that there.
+ */
+#if defined(__clang__) && !defined(__cplusplus) && defined(__OPTIMIZE__) && !defined(FERRY_CHECKED)
+#define FERRY_INTO_LAUNCH_ __attribute__((always_inline))
+#else
+#define FERRY_INTO_LAUNCH_
+#endif
+
 #ifdef __CUDA_ARCH__
 #define FERRY_ON_GPU_ true
 #define FERRY_UNROLL_ _Pragma("unroll")

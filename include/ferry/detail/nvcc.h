@@ -5,6 +5,8 @@
 #ifdef __CUDACC__
 /* A call to a function that is not marked for the GPU. The last two are for constexpr ones. */
 #pragma nv_diag_error 20011, 20014, 20013, 20015
+/* The CPU's loop has pragmas that only the host's compiler knows. */
+#pragma nv_diag_suppress 1675
 #endif
 
 /* Arithmetic on _Complex has no diagnostic. So the keyword brings an unknown pragma, which has one

@@ -31,6 +31,25 @@ FERRY_INLINE_ uint64_t ferry_hash_value_(uint64_t address, uint64_t size) {
     return hash;
 }
 
+/* The code around the loop runs once on each thread or share, as an iteration of its own. */
+FERRY_INLINE_ uint64_t ferry_outside_the_loop_(const ferry_worker_ *worker) {
+#ifdef __CUDA_ARCH__
+    (void)worker;
+    return (uint64_t)blockIdx.x * blockDim.x + threadIdx.x + 1;
+#else
+    return (uint64_t)worker->share;
+#endif
+}
+
+/* Says which iteration of a launch's outermost loop is running. A rank of 0 ends the loop. */
+FERRY_INLINE_ void ferry_name_iteration_(const int64_t *index, int rank) {
+    ferry_worker_ *worker = FERRY_FINDS_RACES_ ? ferry_launched_worker_() : NULL;
+    if (!worker) return;
+    worker->iteration = rank ? 0 : ferry_outside_the_loop_(worker);
+    for (int a = 0; a < rank; a++)
+        worker->iteration = ferry_hash_(worker->iteration, (uint64_t)index[a]);
+}
+
 /* Sets the field unless it is set, and returns whether it now has this value. */
 FERRY_INLINE_ bool ferry_claim_(uint64_t *field, uint64_t value) {
 #ifdef __CUDA_ARCH__

@@ -35,17 +35,4 @@ FERRY_INLINE_ ferry_worker_ *ferry_launched_worker_(void) {
 #endif
 }
 
-/* Whether this thread is inside a FERRY_FOR_EACH. Null outside a launch. */
-FERRY_INLINE_ bool *ferry_loop_flag_(FERRY_PASSED_(ferry_view) view) {
-#ifdef __CUDA_ARCH__
-    bool *flag; /* a cast from an integer would keep the flag out of the registers */
-    memcpy(&flag, &view.private_reserved[1], sizeof flag);
-    if (view.private_plan) return flag;
-#else
-    (void)view;
-#endif
-    ferry_worker_ *worker = ferry_launched_worker_();
-    return worker ? &worker->is_in_loop : NULL;
-}
-
 #endif

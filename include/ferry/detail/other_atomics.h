@@ -1,8 +1,9 @@
 /* To the search for races, atomicAdd(&FERRY_AT(...), 1) looks just like FERRY_AT(...) += 1. So in
- * code that is searched, and only there, the usual atomic functions first say that they were used.
+ * code that is searched, and only there, CUDA's and GCC's atomic functions first say that they were
+ * used.
  */
-#ifndef FERRY_DETAIL_ATOMICS_H
-#define FERRY_DETAIL_ATOMICS_H
+#ifndef FERRY_DETAIL_OTHER_ATOMICS_H
+#define FERRY_DETAIL_OTHER_ATOMICS_H
 
 #include "races.h"
 
