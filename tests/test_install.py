@@ -99,6 +99,7 @@ def test_kernel_examples_in_each_language(prefix, tmp_path, compiler, flags):
     [
         ("clang -std=c11", "kernel_test.c"),
         ("clang -std=c11", "mistake_test.c"),
+        ("clang -std=c11", "arithmetic_test.c"),
         ("clang++ -std=c++17", "span_test.cpp"),
     ],
 )

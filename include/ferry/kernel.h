@@ -14,6 +14,8 @@
 
 #include <ferry/ferry.h>
 
+#include "detail/atomics.h"
+#include "detail/complex.h"
 #include "detail/element.h"
 #include "detail/fetch.h"
 #include "detail/nvcc.h"
@@ -52,6 +54,26 @@
  * The stream works as in a verb; a launch that returns early leaves its mistakes to the next call
  * that waits for its GPU. On the CPU it runs on Ferry's threads, or with -fopenmp on OpenMP's. */
 #define FERRY_LAUNCH(kernel, view, stream, ...) FERRY_LAUNCH_(kernel, view, stream, __VA_ARGS__)
+
+/* Updates of an element that several iterations share, as in ferry_atomic_add(&FERRY_AT(...), 1).
+ * Each gives the value before it. They take integers of 32 and 64 bits, float and double; the sum
+ * also takes complex values, part by part. A NaN is never a new minimum or maximum. */
+#define ferry_atomic_add(element, ...) FERRY_ATOMIC_(add, element)(element, __VA_ARGS__)
+#define ferry_atomic_min(element, value) FERRY_ATOMIC_(min, element)(element, value)
+#define ferry_atomic_max(element, value) FERRY_ATOMIC_(max, element)(element, value)
+
+/* Arithmetic on ferry_c64 or ferry_c128, in C and C++. The first two functions make such values. */
+#define ferry_make_c64(re, im) ferry_single_complex_((float)(re), (float)(im))
+#define ferry_make_c128(re, im) ferry_double_complex_((double)(re), (double)(im))
+#define ferry_cadd(a, ...) FERRY_COMPLEX_(cadd, a)(a, __VA_ARGS__)
+#define ferry_csub(a, ...) FERRY_COMPLEX_(csub, a)(a, __VA_ARGS__)
+#define ferry_cmul(a, ...) FERRY_COMPLEX_(cmul, a)(a, __VA_ARGS__)
+#define ferry_cdiv(a, ...) FERRY_COMPLEX_(cdiv, a)(a, __VA_ARGS__)
+#define ferry_cscale(z, real) FERRY_COMPLEX_(cscale, z)(z, real)
+#define ferry_conj(z) FERRY_COMPLEX_(conj, z)(z)
+#define ferry_cabs(z) FERRY_COMPLEX_(cabs, z)(z)
+#define ferry_carg(z) FERRY_COMPLEX_(carg, z)(z)
+#define ferry_cexp(z) FERRY_COMPLEX_(cexp, z)(z)
 
 /* A texture's value at fractional indices: float ferry_tex3(ferry_texture, float, float, float). */
 #define ferry_tex1(texture, i) FERRY_REAL_TEXEL_(texture, 1, i, 0, 0)

@@ -10,7 +10,7 @@ function(add_kernel_tests name)
     target_compile_definitions(kernels_${name}_checked PRIVATE FERRY_CHECKED)
 endfunction()
 
-add_kernel_tests(c cpu_test.c kernel_test.c mistake_test.c)
+add_kernel_tests(c arithmetic_test.c cpu_test.c kernel_test.c mistake_test.c)
 add_kernel_tests(cpp span_test.cpp)
 if(ferry_has_cuda)
     add_kernel_tests(cuda cuda_test.cu)

@@ -2,6 +2,7 @@
 #include "kernel_test.c"  // NOLINT(bugprone-suspicious-include)
 #include "mistake_test.c" // NOLINT(bugprone-suspicious-include)
 
+#include "arithmetic_test.c" // NOLINT(bugprone-suspicious-include)
 #include "cpu_test.c"        // NOLINT(bugprone-suspicious-include)
 
 template <class T>
