@@ -1,4 +1,4 @@
-set(sources cases.cpp check.cpp harness.cpp main.cpp permutes.cpp)
+set(sources cases.cpp check.cpp cpu_kernels.cpp harness.cpp main.cpp permutes.cpp)
 add_executable(ferry_demo demo.cpp)
 if(ferry_has_cuda)
     add_library(plain_cuda STATIC plain.cu)

@@ -13,7 +13,8 @@ std::vector<Suite> suites_for(ferry_place place) {
     const int count = is_gpu(place) ? 200 : 40;
     std::vector<Suite> suites = {
         {"permutes", [=] { run_cases("permutes", random_cases(count, 200000000, true), place); }},
-        {"mixed", [=] { run_cases("mixed", random_cases(count, 200000000, false), place); }}};
+        {"mixed", [=] { run_cases("mixed", random_cases(count, 200000000, false), place); }},
+        {"loops", run_cpu_kernels}};
 #ifdef BENCH_HAS_CUDA
     if (is_gpu(place))
         suites.insert(suites.end(), {{"pads", run_device_pads},

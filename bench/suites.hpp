@@ -12,6 +12,7 @@ double device_copy_seconds(int64_t bytes_moved);
 
 void run_device_pads();
 void run_kernels();
+void run_cpu_kernels();
 void run_textures();
 void run_transfers();
 void run_small_transfers();
