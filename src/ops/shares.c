@@ -86,6 +86,7 @@ typedef struct {
 static void run_share(const job *j, int number) {
     __attribute__((cleanup(ferry_end_share_))) ferry_share_ share;
     ferry_begin_share_(&share, j->launch, number);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the cleanup restores `current` */
     if (setjmp(share.exit) == 0) j->run(j->launch, j->arguments);
 }
 

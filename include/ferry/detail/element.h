@@ -83,7 +83,7 @@ FERRY_INLINE_ ferry_view ferry_with_density_(ferry_view view, int32_t density) {
 #ifndef __CUDA_ARCH__
 FERRY_INLINE_ int32_t ferry_density_of_(FERRY_PASSED_(ferry_view) view) {
     const uint64_t density = view.private_reserved[1];
-    if (FERRY_IS_CHECKED_ || !FERRY_MAY_FOLD_(density) || density == FERRY_UNKNOWN_VIEW_)
+    if (density == FERRY_UNKNOWN_VIEW_ || FERRY_IS_CHECKED_ || !FERRY_MAY_FOLD_(density))
         return FERRY_UNKNOWN_VIEW_;
     return view.private_reserved[0] == ferry_signature_(view) ? (int32_t)density
                                                               : FERRY_UNKNOWN_VIEW_;

@@ -19,7 +19,7 @@
                          default: NULL)}
 /* clang-format on */
 
-#define FERRY_ADDRESS_(count, left, argument) (void *)&FERRY_HELD_(, left, )
+#define FERRY_ADDRESS_(count, left, argument) ((void *)&FERRY_HELD_(, left, ))
 /* clang-format off */
 #define FERRY_PASS_(count, left, argument)                                                         \
     _Generic(*(__typeof__(FERRY_HELD_(, left, )) *)NULL,                                           \
@@ -30,9 +30,9 @@
 /* A function is called by its name, so that it can be inlined, and a pointer through its copy. */
 #define FERRY_CALL_(density, kernel, ...)                                                          \
     enum { ferry_density_ = (density) };                                                           \
-    __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(kernel), __typeof__(*(kernel))), \
-                          kernel, *(__typeof__(ferry_kernel_) *)ferry_all_held_[0])(               \
-        FERRY_MAP_(FERRY_PASS_, __VA_ARGS__))
+    __builtin_choose_expr(                                                                         \
+        !__builtin_types_compatible_p(__typeof__(kernel), __typeof__(ferry_kernel_)), kernel,      \
+        *(__typeof__(ferry_kernel_) *)ferry_all_held_[0])(FERRY_MAP_(FERRY_PASS_, __VA_ARGS__))
 
 #ifdef __clang__
 /* Clang's C has no way to make a function of a call, so other threads can only be OpenMP's. */
@@ -74,7 +74,7 @@
             (queue), .is_open = false};                                                            \
         const ferry_status ferry_opened_ = ferry_open_launch_(&ferry_running_);                    \
         if (ferry_running_.is_open) {                                                              \
-            __auto_type ferry_kernel_ = &*(kernel);                                                \
+            __auto_type ferry_kernel_ = ((void)0, kernel);                                         \
             void *ferry_addresses_[] = {&ferry_kernel_, FERRY_MAP_(FERRY_ADDRESS_, __VA_ARGS__)};  \
             FERRY_RUN_(FERRY_JOIN_(ferry_share_function_, __COUNTER__), kernel, __VA_ARGS__)       \
         }                                                                                          \
