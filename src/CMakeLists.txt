@@ -10,11 +10,12 @@ if(NOT FERRY_SANITIZE)
 endif()
 
 # Everything but the GPU's back end, which the tests replace.
-file(GLOB core_sources CONFIGURE_DEPENDS view/*.c plan/*.c cpu/*.c ops/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS view/*.c plan/*.c system/*.c backend/common/*.c
+     backend/cpu/*.c runtime/*.c transfer/*.c verbs/*.c launch/*.c pipeline/*.c mex/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/cpu/(no_)?fft.c$")
 add_library(ferry_core OBJECT ${core_sources})
 target_link_libraries(ferry_core PUBLIC ferry_internal)
-set_source_files_properties(ops/scope.c ops/shares.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+set_source_files_properties(mex/scope.c launch/shares.c PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 if(FERRY_FFTW)
     find_path(FFTW_INCLUDE_DIR fftw3.h)
@@ -25,15 +26,15 @@ if(FERRY_FFTW)
                             "or build without FFTs on the CPU: -DFERRY_FFTW=OFF")
     endif()
     include(${PROJECT_SOURCE_DIR}/cmake/static-fftw.cmake)
-    target_sources(ferry_core PRIVATE cpu/fft.c)
+    target_sources(ferry_core PRIVATE backend/cpu/fft.c)
     target_include_directories(ferry_core SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
     target_link_libraries(ferry_core PUBLIC ${FFTW_DOUBLE} ${FFTW_SINGLE})
 else()
-    target_sources(ferry_core PRIVATE cpu/no_fft.c)
+    target_sources(ferry_core PRIVATE backend/cpu/no_fft.c)
 endif()
 
 if(FERRY_AVX2 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    add_library(ferry_avx2 STATIC cpu/kernels.c)
+    add_library(ferry_avx2 STATIC backend/cpu/loops.c)
     target_link_libraries(ferry_avx2 PRIVATE ferry_internal)
     target_compile_options(ferry_avx2 PRIVATE -mavx2)
     target_compile_definitions(ferry_avx2 PRIVATE FY_FOR_AVX2)
@@ -52,16 +53,17 @@ target_link_options(ferry PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL L
 
 if(ferry_has_cuda)
     # The tests link this to a mock of CUDA's runtime too.
-    add_library(ferry_cuda_calls OBJECT cuda/array.c cuda/backend.c cuda/device.c cuda/fft.c
-                                        cuda/memory.c cuda/pointers.c)
+    file(GLOB cuda_calls CONFIGURE_DEPENDS backend/cuda/*.c)
+    list(FILTER cuda_calls EXCLUDE REGEX "/absent.c$")
+    add_library(ferry_cuda_calls OBJECT ${cuda_calls})
     target_link_libraries(ferry_cuda_calls PUBLIC ferry_internal)
     target_include_directories(ferry_cuda_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
     include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)
     target_compile_definitions(ferry_cuda_calls PRIVATE ${architecture_definitions}
                                FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
-    target_sources(ferry PRIVATE cuda/rows.cu cuda/sample.cu cuda/scale.cu cuda/tiles.cu
-                                 $<TARGET_OBJECTS:ferry_cuda_calls>)
+    file(GLOB cuda_kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
+    target_sources(ferry PRIVATE ${cuda_kernels} $<TARGET_OBJECTS:ferry_cuda_calls>)
     target_link_libraries(ferry PRIVATE CUDA::cudart_static)
 else()
-    target_sources(ferry PRIVATE cuda/absent.c)
+    target_sources(ferry PRIVATE backend/cuda/absent.c)
 endif()

@@ -1,5 +1,5 @@
 /* Choosing the kernel for each part of a move. */
-#include "plan/kernels.h"
+#include "plan/gpu_kernels.h"
 
 ferry_status fy_launch_move(const fy_launcher *launcher, const fy_move *whole,
                             const fy_element *value) {

@@ -1,5 +1,5 @@
 /* Plans for the tile kernel: which thread rearranges which elements. */
-#include "plan/kernels.h"
+#include "plan/gpu_kernels.h"
 
 enum { WARP = 32, BANK_BYTES = 4, ALL_BANKS_BYTES = 128 };
 enum { SHORTEST_LINE = 4, LONGEST_LINE = 32 };

@@ -1,7 +1,7 @@
 /* Plans for the rows kernel. */
 #include <string.h>
 
-#include "plan/kernels.h"
+#include "plan/gpu_kernels.h"
 
 /* Shorter rows have more partial vectors than whole ones. */
 enum { LEAST_ROW_VECTORS = 2, LEAST_PAIRED_VECTORS = 24 };

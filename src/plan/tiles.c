@@ -1,5 +1,5 @@
 /* Plans for the tile kernel: the tile's shape, and its runs in shared memory. */
-#include "plan/kernels.h"
+#include "plan/gpu_kernels.h"
 #include "plan/tile_shape.h"
 
 enum { TILE_BYTES = 16 * FY_KIB };

@@ -1,6 +1,6 @@
 #include "view/check.h"
 
-#include "view/allocations.h"
+#include "runtime/allocations.h"
 
 static bool is_layout(int32_t value) {
     value &= ~FERRY_PITCHED;

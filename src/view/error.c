@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "view/lock.h"
+#include "system/lock.h"
 
 static _Thread_local char last_message[FY_MESSAGE_BYTES];
 static _Thread_local const char *current_call = "ferry";

@@ -2,7 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "../simulator/on_the_cpu.hpp"
-#include "cuda/launch.h"
+#include "backend/cuda/launchers.h"
 
 void fy_load_rows() {}
 void fy_load_tiles() {}

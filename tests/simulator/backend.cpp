@@ -9,8 +9,8 @@
 #include "machine.hpp"
 
 extern "C" {
-#include "cpu/fft.h"
-#include "cpu/sample.h"
+#include "backend/cpu/fft.h"
+#include "backend/cpu/sample.h"
 }
 
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 extern "C" {
-#include "backend.h"
+#include "backend/table.h"
 }
 
 struct CUstream_st {

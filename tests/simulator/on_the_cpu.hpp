@@ -4,8 +4,8 @@
 #include <cstring>
 #include <vector>
 
-#include "cuda/rows.cuh"
-#include "cuda/tiles.cuh"
+#include "backend/cuda/rows.cuh"
+#include "backend/cuda/tiles.cuh"
 
 inline void run_rows(const fy_rows_plan &plan) {
     fy::with_rows_kernel(plan, [&](auto size, auto count) {

@@ -1,0 +1,105 @@
+/* The CPU's entries in the back-end table. */
+#include <stdlib.h>
+
+#include "backend/cpu/fft.h"
+#include "backend/cpu/memory.h"
+#include "backend/cpu/move.h"
+#include "backend/cpu/sample.h"
+#include "backend/table.h"
+
+static ferry_status allocate(ferry_place place, int64_t bytes, char **memory) {
+    return fy_allocate_host(bytes, memory);
+}
+
+static void release(ferry_place place, char *memory) { free(memory); }
+
+static ferry_status borrow(fy_queue queue, int64_t bytes, char **memory) {
+    return fy_allocate_host(bytes, memory);
+}
+
+static void give_back(fy_queue queue, char *memory) { free(memory); }
+
+static ferry_status run_move(fy_queue queue, const fy_move *move) {
+    fy_cpu_move(move);
+    return FERRY_OK;
+}
+
+/* Long rows are copied from a row of the value, so that they can be streamed. */
+static ferry_status fill(fy_queue queue, const fy_move *move, const fy_element *value) {
+    enum { PATTERN_BYTES = 4096 };
+    fy_move rest = *move;
+    rest.data[FY_SRC] = (char *)value;
+    int64_t size = fy_side_size(move, FY_DST), length = PATTERN_BYTES / size;
+    if (move->rank == 1 && fy_has_packed_rows(move, FY_DST) &&
+        fy_is_worth_streaming(move->axis[0].n * size)) {
+        char pattern[PATTERN_BYTES];
+        fy_move bulk = rest;
+        bulk.data[FY_DST] = pattern;
+        bulk.axis[0].n = length;
+        fy_cpu_move(&bulk);
+        bulk.data[FY_DST] = move->data[FY_DST];
+        bulk.data[FY_SRC] = pattern;
+        bulk.axis[0].stride[FY_SRC] = size;
+        bulk.axis[bulk.rank++] = (fy_axis){(move->axis[0].n - 1) / length, {PATTERN_BYTES, 0}};
+        fy_cpu_move(&bulk);
+        rest.data[FY_DST] += bulk.axis[1].n * PATTERN_BYTES;
+        rest.axis[0].n -= bulk.axis[1].n * length;
+    }
+    fy_cpu_move(&rest);
+    return FERRY_OK;
+}
+
+static ferry_status prepare_transform(fy_queue queue, const fy_fft_pass *pass,
+                                      int64_t *work_bytes) {
+    *work_bytes = fy_cpu_work_bytes(pass);
+    return FERRY_OK;
+}
+
+static ferry_status transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
+                              fy_work_area work) {
+    return fy_cpu_transform(pass, out, in, work);
+}
+
+enum { SCALED_PER_PIECE = 1 << 15 };
+
+typedef struct {
+    void *data;
+    ferry_dtype type;
+    int64_t count;
+    double factor;
+} scaling;
+
+static void scale_piece(void *context, int64_t piece) {
+    const scaling s = *(scaling *)context;
+    int64_t first = piece * SCALED_PER_PIECE, end = fy_min(first + SCALED_PER_PIECE, s.count);
+    if (s.type == FERRY_F64)
+        for (int64_t i = first; i < end; i++) ((double *)s.data)[i] *= s.factor;
+    else
+        for (int64_t i = first; i < end; i++) ((float *)s.data)[i] *= (float)s.factor;
+}
+
+static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
+                          double factor) {
+    fy_run_in_parallel(scale_piece, &(scaling){data, real_type, count, factor},
+                       fy_ceil_div(count, SCALED_PER_PIECE));
+    return FERRY_OK;
+}
+
+static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
+    fy_cpu_sample(sampling);
+    return FERRY_OK;
+}
+
+const fy_backend fy_cpu = {.allocate = allocate,
+                           .release = release,
+                           .borrow = borrow,
+                           .give_back = give_back,
+                           .move = run_move,
+                           .fill = fill,
+                           .can_transform = fy_cpu_can_transform,
+                           .prepare_transform = prepare_transform,
+                           .transform = transform,
+                           .scale = scale,
+                           .sample = sample,
+                           .in_place_bytes = 4 * FY_MIB,
+                           .slab_bytes = 16 * FY_MIB};

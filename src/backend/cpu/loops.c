@@ -1,0 +1,245 @@
+#include "backend/cpu/loops.h"
+
+#include "backend/cpu/rows.h"
+#include "backend/cpu/short_axes.h"
+#include "view/convert.h"
+
+enum { LEAST_STREAMED_BYTES = 192, CLAIMED_ROWS = 8 };
+enum { MOST_INTERLEAVED = 4 };
+/* A block beats a loop from this many elements on: sooner where the loop would be short. */
+enum { LONG_LOOP = 256, BEATS_LONG_LOOP = 96, BEATS_SHORT_LOOP = 16 };
+
+/* The two innermost axes of a loop nest. */
+typedef struct {
+    fy_axis x, y;
+    fy_lookahead *ahead;
+    int64_t size;
+    fy_writing writing;
+    fy_converter convert;
+    const fy_fused_axis *fused;
+} plane;
+
+typedef void (*plane_function)(const plane *p, char *dst, const char *src);
+
+static void copy_rows(const plane *p, char *dst, const char *src) {
+    const int64_t bytes = p->x.n * p->size;
+    const fy_axis rows = p->y;
+    for (int64_t y = 0; y < rows.n; y++) {
+        char *to = dst + y * rows.stride[FY_DST];
+        const char *from = src + y * rows.stride[FY_SRC];
+        if (p->writing == FY_WRITE_STREAMED && bytes >= LEAST_STREAMED_BYTES) {
+            fy_claim_ends((uintptr_t)to + (uintptr_t)(CLAIMED_ROWS * rows.stride[FY_DST]), bytes);
+            fy_copy_lines(to, from, bytes, FY_WRITE_STREAMED, p->ahead);
+        } else if (p->writing == FY_WRITE_SHARED && bytes >= LEAST_STREAMED_BYTES) {
+            fy_copy_lines(to, from, bytes, FY_WRITE_SHARED, p->ahead);
+        } else if (bytes > FY_SEGMENT_BYTES && p->ahead->run_bytes == 0) {
+            memcpy(to, from, (size_t)bytes);
+        } else {
+            fy_copy_bytes(to, from, bytes);
+            if (bytes >= LEAST_STREAMED_BYTES) fy_look_ahead(p->ahead, bytes);
+        }
+    }
+    if (bytes < LEAST_STREAMED_BYTES) fy_look_ahead(p->ahead, bytes * rows.n);
+}
+
+/* Blocks overlap at the far edges, so there is no remainder. */
+FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int size) {
+    const int64_t last_x = p->x.n - 32 / size, last_y = p->y.n - 16 / size;
+    const int64_t dst_pitch = p->y.stride[FY_DST], src_pitch = p->x.stride[FY_SRC];
+    for (int64_t next_x = 0; next_x < p->x.n; next_x += 32 / size) {
+        int64_t x = fy_min(next_x, last_x);
+        fy_look_ahead(p->ahead, 32 * p->y.n);
+        for (int64_t next_y = 0; next_y <= last_y + 16 / size - 1; next_y += 16 / size) {
+            int64_t y = fy_min(next_y, last_y);
+            fy_transpose_block(dst + y * dst_pitch + x * size, dst_pitch,
+                               src + x * src_pitch + y * size, src_pitch, size);
+        }
+    }
+}
+
+/* Here x and y are only what the fused axes leave over. */
+FY_SPECIALISED void transpose_fused(const plane *p, char *dst, const char *src, int size) {
+    for (int64_t y = 0; y < p->y.n; y++)
+        for (int64_t x = 0; x < p->x.n; x++) {
+            fy_look_ahead(p->ahead,
+                          (int64_t)p->fused[FY_DST].length * p->fused[FY_SRC].length * size);
+            fy_transpose_fused(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
+                               src + y * p->y.stride[FY_SRC] + x * p->x.stride[FY_SRC], p->fused,
+                               size);
+        }
+}
+
+FY_SPECIALISED void interleave_rows(char *restrict dst, const char *restrict src, int64_t src_pitch,
+                                    int64_t count, int64_t rows, int size) {
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t row = 0; row < rows; row++)
+            memcpy(dst + (i * rows + row) * size, src + row * src_pitch + i * size, (size_t)size);
+}
+
+/* Planes into pixels, or parts into complex numbers. The compiler vectorises these. */
+FY_SPECIALISED void interleave(const plane *p, char *dst, const char *src, int size) {
+    const int64_t pitch = p->x.stride[FY_SRC], count = p->y.n;
+    fy_look_ahead(p->ahead, p->x.n * count * size);
+    switch (p->x.n) {
+    case 2: interleave_rows(dst, src, pitch, count, 2, size); break;
+    case 3: interleave_rows(dst, src, pitch, count, 3, size); break;
+    default: interleave_rows(dst, src, pitch, count, MOST_INTERLEAVED, size);
+    }
+}
+
+FY_SPECIALISED void copy_line(char *restrict dst, int64_t dst_step, const char *restrict src,
+                              int64_t src_step, int64_t count, int size) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(dst + i * dst_step, src + i * src_step, (size_t)size);
+}
+
+/* The compiler vectorises the loops whose steps it knows: fills, flips and short interleaves. */
+FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, int size) {
+    const int64_t n = p->x.n, dst_step = p->x.stride[FY_DST], src_step = p->x.stride[FY_SRC];
+    const int64_t unit = size,
+                  step = dst_step == unit && src_step % unit == 0 ? src_step / unit : 1;
+    for (int64_t y = 0; y < p->y.n; y++) {
+        char *to = dst + y * p->y.stride[FY_DST];
+        const char *from = src + y * p->y.stride[FY_SRC];
+        fy_look_ahead(p->ahead, n * size);
+        switch (step) {
+        case -1: copy_line(to, unit, from, -unit, n, size); break;
+        case 0: copy_line(to, unit, from, 0, n, size); break;
+        case 2: copy_line(to, unit, from, 2 * unit, n, size); break;
+        case 3: copy_line(to, unit, from, 3 * unit, n, size); break;
+        case 4: copy_line(to, unit, from, 4 * unit, n, size); break;
+        default: copy_line(to, dst_step, from, src_step, n, size);
+        }
+    }
+}
+
+#define FOR_SIZE(name, size)                                                                       \
+    static void name##_##size(const plane *p, char *dst, const char *src) {                        \
+        name(p, dst, src, size);                                                                   \
+    }
+#define FOR_EACH_SIZE(name)                                                                        \
+    FOR_SIZE(name, 1)                                                                              \
+    FOR_SIZE(name, 2)                                                                              \
+    FOR_SIZE(name, 4)                                                                              \
+    FOR_SIZE(name, 8)                                                                              \
+    FOR_SIZE(name, 16)                                                                             \
+    static const plane_function name##_by_size[] = {name##_1, name##_2, name##_4, name##_8,        \
+                                                    name##_16}
+FOR_EACH_SIZE(transpose);
+FOR_EACH_SIZE(transpose_fused);
+FOR_EACH_SIZE(interleave);
+FOR_EACH_SIZE(copy_elements);
+
+/* Runs `function` on axes x and y for each index of the others. */
+static void for_planes(const fy_move *move, int x, int y, plane p, plane_function function) {
+    fy_axis outer[FY_MAX_AXES];
+    int64_t at[FY_MAX_AXES] = {0};
+    int rank = 0;
+    for (int a = 0; a < move->rank; a++)
+        if (a != x && a != y) outer[rank++] = move->axis[a];
+    p.x = move->axis[x];
+    p.y = y < move->rank ? move->axis[y] : (fy_axis){1, {0, 0}};
+    char *dst = move->data[FY_DST];
+    const char *src = move->data[FY_SRC];
+    for (;;) {
+        function(&p, dst, src);
+        int a = 0;
+        for (; a < rank && ++at[a] == outer[a].n; a++) {
+            dst -= (outer[a].n - 1) * outer[a].stride[FY_DST];
+            src -= (outer[a].n - 1) * outer[a].stride[FY_SRC];
+            at[a] = 0;
+        }
+        if (a == rank) return;
+        dst += outer[a].stride[FY_DST];
+        src += outer[a].stride[FY_SRC];
+    }
+}
+
+static bool interleaves(const fy_move *move, int64_t size) {
+    const fy_axis *x = &move->axis[0], *y = &move->axis[1];
+    return move->rank > 1 && x->n <= MOST_INTERLEAVED && y->stride[FY_DST] == x->n * size &&
+           y->stride[FY_SRC] == size && y->n * size >= FY_BLOCK_DST_BYTES;
+}
+
+/* False if a block would be too empty, or copy_elements has a vectorised loop. */
+static bool try_fused(const fy_move *move, int64_t loop_length, plane p, plane_function function) {
+    const fy_axis *first = &move->axis[0];
+    if (first->n * p.size >= 4 * (int64_t)FY_BLOCK_DST_BYTES && first->stride[FY_SRC] > 0 &&
+        first->stride[FY_SRC] <= MOST_INTERLEAVED * p.size)
+        return false;
+    fy_move rest = *move;
+    fy_fused_axis fused[2];
+    fy_fuse_axes(&rest, fused);
+    int64_t width = fy_min(fused[FY_DST].length, FY_BLOCK_DST_BYTES / p.size);
+    int64_t height = fy_min(fused[FY_SRC].length, FY_BLOCK_SRC_BYTES / p.size);
+    int64_t least = loop_length >= LONG_LOOP ? BEATS_LONG_LOOP : BEATS_SHORT_LOOP;
+    if (width < 2 || height < 2 || width * height < least) return false;
+    fy_simplify(&rest, FY_DST);
+    p.fused = fused;
+    for_planes(&rest, 0, 1, p, function);
+    return true;
+}
+
+static void copy(const fy_move *move, fy_writing writing, fy_lookahead *ahead) {
+    const int64_t size = fy_side_size(move, FY_DST);
+    const int by_size = __builtin_ctzll((uint64_t)size);
+    const plane p = {.ahead = ahead, .size = size, .writing = writing};
+    bool is_packed = fy_has_packed_rows(move, FY_DST);
+    if (is_packed && fy_has_packed_rows(move, FY_SRC)) {
+        for_planes(move, 0, 1, p, copy_rows);
+        return;
+    }
+    int longest = 0;
+    for (int a = 1; a < move->rank; a++) {
+        const fy_axis *axis = &move->axis[a];
+        if (axis->n > move->axis[longest].n) longest = a;
+        if (is_packed && fy_abs(axis->stride[FY_SRC]) == size &&
+            axis->n * size >= FY_BLOCK_SRC_BYTES && move->axis[0].n * size >= FY_BLOCK_DST_BYTES) {
+            fy_move ascending = *move;
+            if (axis->stride[FY_SRC] < 0) fy_flip_axis(&ascending, a);
+            for_planes(&ascending, 0, a, p, transpose_by_size[by_size]);
+            return;
+        }
+    }
+    int x = move->axis[0].n >= 16 ? 0 : longest;
+    if (is_packed && interleaves(move, size))
+        for_planes(move, 0, 1, p, interleave_by_size[by_size]);
+    else if (!is_packed || !try_fused(move, move->axis[x].n, p, transpose_fused_by_size[by_size]))
+        for_planes(move, x, x == 0, p, copy_elements_by_size[by_size]);
+}
+
+#define CONVERTER(to, from, wide)                                                                  \
+    static void convert_##to##_##from(char *restrict dst, const char *restrict src, int64_t n) {   \
+        for (int64_t i = 0; i < n; i++) {                                                          \
+            fy_##from in;                                                                          \
+            memcpy(&in, src + i * (int64_t)sizeof in, sizeof in);                                  \
+            fy_##to out = FY_CONVERT(to, from, wide, in);                                          \
+            memcpy(dst + i * (int64_t)sizeof out, &out, sizeof out);                               \
+        }                                                                                          \
+    }
+FY_EACH_CONVERSION(CONVERTER)
+
+static void convert_rows(const plane *p, char *dst, const char *src) {
+    for (int64_t y = 0; y < p->y.n; y++)
+        for (int64_t x = 0; x < p->x.n; x += FY_SEGMENT_BYTES / 2) {
+            int64_t count = fy_min(p->x.n - x, FY_SEGMENT_BYTES / 2);
+            fy_look_ahead(p->ahead, count * p->size);
+            p->convert(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
+                       src + y * p->y.stride[FY_SRC] + x * p->size, count);
+        }
+}
+
+static void convert(const fy_move *move, fy_lookahead *ahead) {
+#define ENTRY(to, from, wide) [FERRY_##to][FERRY_##from] = convert_##to##_##from,
+    static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(ENTRY)};
+    const plane p = {.ahead = ahead,
+                     .size = fy_side_size(move, FY_SRC),
+                     .convert = converters[move->type[FY_DST]][move->type[FY_SRC]]};
+    for_planes(move, 0, 1, p, convert_rows);
+}
+
+#ifdef FY_FOR_AVX2
+const fy_cpu_kernels fy_avx2_kernels = {copy, convert};
+#else
+const fy_cpu_kernels fy_portable_kernels = {copy, convert};
+#endif

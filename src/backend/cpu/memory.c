@@ -1,0 +1,50 @@
+#include "backend/cpu/memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "system/pool.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; older kernels refuse it, and fault as usual */
+#endif
+
+enum { HUGE_PAGE_BYTES = 2 * FY_MIB, LARGE_BYTES = 4 * FY_MIB, ALIGNMENT = 256 };
+enum { PAGE_BYTES = 4 * FY_KIB };
+
+ferry_status fy_allocate_host(int64_t bytes, char **memory) {
+    bool is_large = bytes >= LARGE_BYTES;
+    void *allocated = NULL;
+    if (posix_memalign(&allocated, is_large ? HUGE_PAGE_BYTES : ALIGNMENT, (size_t)bytes) != 0)
+        return FY_FAIL(FERRY_NO_MEMORY, "cannot allocate %" PRId64 " bytes of host memory", bytes);
+    if (is_large) madvise(allocated, (size_t)bytes, MADV_HUGEPAGE);
+    *memory = allocated;
+    return FERRY_OK;
+}
+
+static void populate(void *start, int64_t page) {
+    madvise((char *)start + page * HUGE_PAGE_BYTES, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE);
+}
+
+/* Whether no whole page lies in a gap between the destination's elements. */
+static bool writes_every_page(const fy_move *move) {
+    const fy_axis_list order = fy_side_order(move, FY_DST);
+    int64_t span = fy_side_size(move, FY_DST);
+    for (int i = 0; i < order.count; i++) {
+        const fy_axis *axis = &move->axis[order.axis[i]];
+        if (axis->n > 1 && fy_abs(axis->stride[FY_DST]) - span >= PAGE_BYTES) return false;
+        span += (axis->n - 1) * fy_abs(axis->stride[FY_DST]);
+    }
+    return true;
+}
+
+void fy_prepare_pages(const fy_move *move) {
+    if (fy_side_bytes(move, FY_DST) < 2 * (int64_t)LARGE_BYTES || !writes_every_page(move)) return;
+    fy_range range = fy_side_range(move, FY_DST);
+    char *start = (char *)fy_round_up((int64_t)range.begin, HUGE_PAGE_BYTES);
+    int64_t pages = (int64_t)(range.end - (uintptr_t)start) / HUGE_PAGE_BYTES;
+    unsigned char is_resident = 1;
+    mincore(start + pages / 2 * HUGE_PAGE_BYTES, 1, &is_resident);
+    if (is_resident & 1) return;
+    fy_run_in_parallel(populate, start, pages);
+}

@@ -1,0 +1,191 @@
+#include "backend/cpu/move.h"
+
+#include "backend/cpu/loops.h"
+#include "backend/cpu/memory.h"
+#include "backend/cpu/simd.h"
+#include "plan/tile_shape.h"
+#include "system/stack.h"
+
+/* A conversion may need two buffers. A transpose needs one, and has the room of both. */
+enum {
+    BOX_BYTES = 32 * FY_KIB,
+    BUFFER_BYTES = (BOX_BYTES * 4 / 3 / FY_LINE_BYTES + 1) * FY_LINE_BYTES
+};
+_Static_assert(2 * BUFFER_BYTES <= FY_THREAD_BUFFER_BYTES, "both buffers fit");
+enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
+enum { LEAST_STREAMED_MOVE_BYTES = 8 * FY_MIB, LONG_RUN_BYTES = 256 };
+
+/* Demoting a line to the shared cache spares the bus or the memory, but slows the thread. */
+enum { LEAST_DEMOTING_THREADS = 12, LEAST_SHARED_BYTES = 12 * FY_MIB };
+
+static bool can_demote;
+static int64_t core_cache_bytes;
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <unistd.h>
+
+__attribute__((constructor)) static void ask_processor(void) {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    can_demote = __get_cpuid_count(7, 0, &a, &b, &c, &d) && c & bit_CLDEMOTE;
+    core_cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+}
+#endif
+
+static const fy_cpu_kernels *kernels(void) {
+#ifdef FY_HAS_AVX2_KERNELS
+    if (__builtin_cpu_supports("avx2")) return &fy_avx2_kernels;
+#endif
+    return &fy_portable_kernels;
+}
+
+static bool has_long_rows(const fy_move *move, int side) {
+    return fy_has_packed_rows(move, side) &&
+           move->axis[0].n * fy_side_size(move, side) >= LONG_RUN_BYTES;
+}
+
+/* Moves the source into a buffer, and returns what is left to do. */
+static fy_move stage(const fy_move *box, char *buffer, ferry_dtype type, fy_lookahead *ahead) {
+    fy_move leg[2];
+    fy_split_move(box, (fy_buffer){buffer, type, FERRY_HOST, false}, leg);
+    if (fy_converts(&leg[FY_SRC]))
+        kernels()->convert(&leg[FY_SRC], ahead);
+    else
+        kernels()->copy(&leg[FY_SRC], FY_WRITE_CACHED, ahead);
+    return leg[FY_DST];
+}
+
+static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead, char *gathered) {
+    char *converted = gathered + BUFFER_BYTES;
+    fy_lookahead none = {.run_bytes = 0};
+    fy_simplify(&box, FY_DST);
+    /* A transpose straight into memory is slow where its many rows share a set of the cache. */
+    int64_t least_run = fy_has_packed_rows(&box, FY_SRC) ? LONG_RUN_BYTES : LONG_RUN_BYTES / 2;
+    bool streams = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
+    if (fy_converts(&box)) {
+        if (!has_long_rows(&box, FY_SRC)) box = stage(&box, gathered, box.type[FY_SRC], &none);
+        if (!streams && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {
+            kernels()->convert(&box, ahead);
+            return;
+        }
+        box = stage(&box, converted, box.type[FY_DST], ahead);
+    }
+    /* Only whole lines can be streamed, so short rows are first joined. */
+    bool has_whole_lines = has_long_rows(&box, FY_SRC) &&
+                           box.axis[0].n * fy_side_size(&box, FY_DST) == fy_run_bytes(&box, FY_DST);
+    if (streams && !has_whole_lines && box.axis[0].stride[FY_SRC] != 0) {
+        ahead->slowness = 1;
+        box = stage(&box, gathered, box.type[FY_SRC], ahead);
+    }
+    kernels()->copy(&box, streams ? writing : FY_WRITE_CACHED, ahead);
+}
+
+static void demote_source(const fy_move *box) {
+    fy_lookahead runs = fy_source_runs(box);
+    for (; runs.run_bytes > 0; fy_next_run(&runs))
+        for (int64_t at = 0; at < runs.run_bytes; at += FY_LINE_BYTES)
+            fy_demote_line((uintptr_t)(runs.run + at));
+}
+
+static void move_piece(void *context, int64_t piece) {
+    const fy_cpu_job *job = context;
+    int64_t first = piece * job->boxes_per_piece;
+    int64_t end = fy_min(first + job->boxes_per_piece, job->grid.boxes);
+    fy_move next = fy_box(&job->grid, first);
+    char *buffer = fy_take_thread_buffer();
+    for (int64_t i = first; i < end; i++) {
+        fy_move box = next;
+        fy_lookahead ahead = {.run_bytes = 0};
+        if (i + 1 < end) next = fy_box(&job->grid, i + 1);
+        if (i + 1 < end && job->writing != FY_WRITE_CACHED) {
+            ahead = fy_source_runs(&next);
+            fy_divide_into_parts(&ahead);
+        }
+        move_box(box, job->writing, &ahead, buffer);
+        if (job->demotes_source) demote_source(&box);
+    }
+    fy_return_thread_buffer(buffer);
+    if (job->writing == FY_WRITE_STREAMED) fy_end_streaming();
+}
+
+static fy_grid cut_boxes(const fy_move *move, int64_t size) {
+    if (move->rank == 1 || fy_elements(move) * size <= BOX_BYTES)
+        return fy_cut_in_order(move, BOX_BYTES / size);
+    fy_axis_list order = fy_side_order(move, FY_SRC);
+    bool transposes = false;
+    for (int i = 0; i < order.count; i++) transposes |= order.axis[i] != i;
+    const fy_tile_goal goal = {
+        .elements = (transposes && !fy_converts(move) ? 2 * BOX_BYTES : BOX_BYTES) / size,
+        .line_bytes = FY_LINE_BYTES,
+        .sector_bytes = FY_LINE_BYTES,
+        .run = {[FY_DST] = {.on_line = 64, .elsewhere = 512},
+                [FY_SRC] = {.on_line = 512, .elsewhere = 576}},
+        .tile_cost = 4000,
+        .search_from = 8 * FY_MIB / size};
+    return fy_cut_tiles(move, &goal);
+}
+
+/* Returns the number of pieces. */
+static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, fy_writing writing) {
+    fy_move move = *whole;
+    fy_choose_unit(&move, FY_MAX_ELEMENT, false);
+    int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
+    int64_t bytes = fy_elements(&move) * size;
+    job->writing = writing;
+    job->demotes_source = false;
+    int64_t piece_bytes = LEAST_PIECE_BYTES;
+    if (bytes > piece_bytes)
+        piece_bytes = fy_clamp(bytes / fy_thread_count() / 2, piece_bytes, MOST_PIECE_BYTES);
+    /* One run needs no buffer, and the processor fetches ahead in it unaided. */
+    bool is_one_run = move.rank == 1 && !fy_converts(&move) && fy_has_packed_rows(&move, FY_DST) &&
+                      fy_has_packed_rows(&move, FY_SRC);
+    job->grid = is_one_run ? fy_cut_in_order(&move, piece_bytes / size) : cut_boxes(&move, size);
+    job->boxes_per_piece =
+        is_one_run ? 1 : fy_ceil_div(piece_bytes, fy_ceil_div(bytes, job->grid.boxes));
+    return fy_ceil_div(job->grid.boxes, job->boxes_per_piece);
+}
+
+bool fy_is_worth_streaming(int64_t bytes) { return bytes >= LEAST_STREAMED_MOVE_BYTES; }
+
+static bool affords_demoting(void) {
+    return can_demote && fy_thread_count() >= LEAST_DEMOTING_THREADS;
+}
+
+int64_t fy_forgotten_after_bytes(void) { return core_cache_bytes * fy_thread_count() * 3 / 2; }
+
+void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes) {
+    bool shares = affords_demoting() && transfer_bytes >= LEAST_SHARED_BYTES;
+    int64_t pieces = plan_job(job, move, shares ? FY_WRITE_SHARED : FY_WRITE_STREAMED);
+    fy_submit(&job->batch, move_piece, job, pieces);
+}
+
+void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes) {
+    int64_t pieces = plan_job(job, move, FY_WRITE_STREAMED);
+    job->demotes_source = affords_demoting() && ring_bytes < fy_forgotten_after_bytes();
+    fy_submit(&job->batch, move_piece, job, pieces);
+}
+
+void fy_cpu_move(const fy_move *move) {
+    fy_cpu_job job;
+    fy_prepare_pages(move);
+    bool streams = fy_is_worth_streaming(fy_side_bytes(move, FY_DST));
+    fy_run_in_parallel(move_piece, &job,
+                       plan_job(&job, move, streams ? FY_WRITE_STREAMED : FY_WRITE_CACHED));
+}
+
+void fy_cpu_move_here(const fy_move *move) {
+    fy_cpu_job job;
+    plan_job(&job, move, FY_WRITE_CACHED);
+    job.boxes_per_piece = job.grid.boxes;
+    move_piece(&job, 0);
+}
+
+fy_element fy_element_of(double value, ferry_dtype dtype) {
+    fy_element element = {{0}};
+    fy_move move = {.data = {(char *)&element, (char *)&value},
+                    .type = {dtype, FERRY_F64},
+                    .rank = 1,
+                    .axis = {{1, {fy_size(dtype), sizeof value}}}};
+    kernels()->convert(&move, &(fy_lookahead){.run_bytes = 0});
+    return element;
+}

@@ -1,0 +1,205 @@
+/* CUDA's entries in the back-end table. */
+#include <stdio.h>
+
+#include "backend/cuda/array.h"
+#include "backend/cuda/device.h"
+#include "backend/cuda/fft.h"
+#include "backend/cuda/launchers.h"
+#include "backend/cuda/memory.h"
+#include "backend/cuda/pointers.h"
+
+static ferry_status describe(ferry_place place, char *text, size_t size) {
+    struct cudaDeviceProp gpu;
+    FY_TRY(fy_cuda_status(cudaGetDeviceProperties(&gpu, fy_gpu_number(place)), "query a GPU"));
+    snprintf(text, size, "%s, sm_%d%d, %.1f GiB; CUDA %d.%d, %s", gpu.name, gpu.major, gpu.minor,
+             (double)gpu.totalGlobalMem / (1 << 30), CUDART_VERSION / 1000,
+             CUDART_VERSION % 1000 / 10,
+             fy_cuda_check_kernels(place) ? "with no kernels for it in this build" : "cuFFT");
+    return FERRY_OK;
+}
+
+static ferry_status launch_rows(const fy_rows_plan *plan, ferry_stream stream) {
+    return fy_cuda_status((cudaError_t)fy_launch_rows(plan, stream), "launch a kernel");
+}
+
+static ferry_status launch_tiles(const fy_tile_plan *plan, ferry_stream stream) {
+    return fy_cuda_status((cudaError_t)fy_launch_tiles(plan, stream), "launch a kernel");
+}
+
+static ferry_status launch(fy_queue queue, const fy_move *move, const fy_element *value) {
+    FY_VISIT(queue.place);
+    const fy_launcher launcher = {launch_rows, launch_tiles, queue.stream, FY_LAUNCH_ELEMENTS,
+                                  FY_LEAST_TILED_BYTES};
+    return fy_launch_move(&launcher, move, value);
+}
+
+static cudaError_t copy_pitched(const fy_dma *dma, ferry_stream stream) {
+    struct cudaPitchedPtr side[2];
+    for (int s = 0; s < 2; s++)
+        side[s] = (struct cudaPitchedPtr){dma->data[s], (size_t)dma->pitch[s], (size_t)dma->width,
+                                          (size_t)dma->plane_rows[s]};
+    const struct cudaExtent extent = {(size_t)dma->width, (size_t)dma->rows, (size_t)dma->planes};
+    if (fy_is_gpu(dma->place[FY_DST]) && fy_is_gpu(dma->place[FY_SRC])) {
+        const struct cudaMemcpy3DPeerParms peers = {.dstPtr = side[FY_DST],
+                                                    .dstDevice = fy_gpu_number(dma->place[FY_DST]),
+                                                    .srcPtr = side[FY_SRC],
+                                                    .srcDevice = fy_gpu_number(dma->place[FY_SRC]),
+                                                    .extent = extent};
+        return cudaMemcpy3DPeerAsync(&peers, stream);
+    }
+    const struct cudaMemcpy3DParms box = {.dstPtr = side[FY_DST],
+                                          .srcPtr = side[FY_SRC],
+                                          .extent = extent,
+                                          .kind = cudaMemcpyDefault};
+    return cudaMemcpy3DAsync(&box, stream);
+}
+
+static cudaError_t copy_dense(const fy_dma *dma, ferry_stream stream) {
+    ferry_place to = dma->place[FY_DST], from = dma->place[FY_SRC];
+    if (fy_is_gpu(to) && fy_is_gpu(from) && to != from)
+        return cudaMemcpyPeerAsync(dma->data[FY_DST], fy_gpu_number(to), dma->data[FY_SRC],
+                                   fy_gpu_number(from), (size_t)dma->width, stream);
+    return cudaMemcpyAsync(dma->data[FY_DST], dma->data[FY_SRC], (size_t)dma->width,
+                           cudaMemcpyDefault, stream);
+}
+
+static ferry_status transfer(fy_queue queue, const fy_dma *dma) {
+    FY_VISIT(queue.place);
+    const cudaError_t error = (dma->rows == 1 ? copy_dense : copy_pitched)(dma, queue.stream);
+    const ferry_status status = fy_cuda_status(error, "copy");
+    const bool has_host_side = dma->place[FY_DST] == FERRY_HOST || dma->place[FY_SRC] == FERRY_HOST;
+    return error == cudaErrorInvalidValue && has_host_side ? FERRY_BAD_ARGUMENT : status;
+}
+
+static ferry_status run_move(fy_queue queue, const fy_move *move) {
+    fy_dma dma;
+    /* The driver's own copy is the quickest to launch, and the quickest where all is aligned.
+     * Within pinned memory it would wait. */
+    if (fy_is_gpu(move->place[FY_DST]) && fy_plan_dma(move, &dma) && dma.rows == 1 &&
+        (dma.width < FY_LEAST_TILED_BYTES ||
+         ((uintptr_t)dma.data[FY_DST] | (uintptr_t)dma.data[FY_SRC]) % FY_VECTOR_BYTES == 0))
+        return transfer(queue, &dma);
+    return launch(queue, move, NULL);
+}
+
+static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
+                        const fy_border *border, bool *is_done) {
+    fy_rows_plan plan;
+    *is_done = fy_plan_pad(&plan, dst, src, border);
+    if (!*is_done) return FERRY_OK;
+    FY_VISIT(queue.place);
+    return launch_rows(&plan, queue.stream);
+}
+
+static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
+                          double factor) {
+    FY_VISIT(queue.place);
+    return fy_cuda_status(
+        (cudaError_t)fy_launch_scale(data, real_type, count, factor, queue.stream),
+        "launch a kernel");
+}
+
+static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
+    FY_VISIT(queue.place);
+    return fy_cuda_status((cudaError_t)fy_launch_sample(sampling, queue.stream), "launch a kernel");
+}
+
+static ferry_status open_stream(fy_queue *queue) {
+    FY_VISIT(queue->place);
+    return fy_cuda_status(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking),
+                          "create a stream");
+}
+
+static ferry_status destroy_stream(fy_queue queue) {
+    FY_VISIT(queue.place);
+    return fy_cuda_status(cudaStreamDestroy(queue.stream), "destroy a stream");
+}
+
+static void close_stream(fy_queue queue) { destroy_stream(queue); }
+
+static ferry_status is_capturing(fy_queue queue, bool *answer) {
+    FY_VISIT(queue.place);
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaError_t error = cudaStreamIsCapturing(queue.stream, &capture);
+    *answer = capture != cudaStreamCaptureStatusNone;
+    return fy_cuda_status(error, "query the stream");
+}
+
+static ferry_status is_idle(fy_queue queue, bool *answer) {
+    FY_VISIT(queue.place);
+    cudaError_t error = cudaStreamQuery(queue.stream);
+    *answer = error == cudaSuccess;
+    return error == cudaErrorNotReady ? FERRY_OK : fy_cuda_status(error, "finish the GPU's work");
+}
+
+static ferry_status wait_for(fy_queue queue) {
+    FY_VISIT(queue.place);
+    return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
+}
+
+/* With no visit, a default stream is that of the thread's own context. */
+static ferry_status wait_foreign(fy_queue queue) {
+    return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
+}
+
+static ferry_status await_event(fy_queue queue, cudaEvent_t event) {
+    FY_VISIT(queue.place);
+    return fy_cuda_status(cudaStreamWaitEvent(queue.stream, event, 0), "order two streams");
+}
+
+static ferry_status order(fy_queue later, fy_queue earlier) {
+    FY_VISIT(earlier.place);
+    cudaEvent_t event = NULL;
+    FY_TRY(fy_cuda_status(cudaEventCreateWithFlags(&event, cudaEventDisableTiming),
+                          "create an event"));
+    ferry_status status = fy_cuda_status(cudaEventRecord(event, earlier.stream), "record an event");
+    if (status == FERRY_OK) status = await_event(later, event);
+    cudaEventDestroy(event);
+    return status;
+}
+
+const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
+                                         .release = fy_cuda_release,
+                                         .borrow = fy_cuda_borrow,
+                                         .give_back = fy_cuda_give_back,
+                                         .move = run_move,
+                                         .fill = launch,
+                                         .can_transform = fy_cuda_can_transform,
+                                         .prepare_transform = fy_cuda_prepare_transform,
+                                         .transform = fy_cuda_transform,
+                                         .scale = scale,
+                                         .sample = sample,
+                                         .in_place_bytes = FY_SMALL_SCRATCH_BYTES,
+                                         .slab_bytes = 512 * FY_MIB},
+                               .count = fy_cuda_count,
+                               .is_started = fy_cuda_is_started,
+                               .current = fy_cuda_current,
+                               .describe = describe,
+                               .check_kernels = fy_cuda_check_kernels,
+                               .nearest = fy_cuda_nearest,
+                               .pin = fy_cuda_pin,
+                               .unpin = fy_cuda_unpin,
+                               .resets = fy_cuda_resets,
+                               .locate = fy_cuda_locate,
+                               .locate_reserved = fy_cuda_locate_reserved,
+                               .enter = fy_enter,
+                               .leave = fy_leave,
+                               .is_foreign = fy_cuda_is_foreign,
+                               .wait_foreign = wait_foreign,
+                               .pad = pad,
+                               .transfer = transfer,
+                               .create_array = fy_cuda_create_array,
+                               .destroy_array = fy_cuda_destroy_array,
+                               .fill_array = fy_cuda_fill_array,
+                               .open_stream = open_stream,
+                               .close_stream = close_stream,
+                               .stream_place = fy_cuda_stream_place,
+                               .is_capturing = is_capturing,
+                               .is_idle = is_idle,
+                               .wait = wait_for,
+                               .wait_for_all = fy_cuda_wait_for_all,
+                               .order = order,
+                               .driver_bytes = 256 * FY_KIB,
+                               .relay_bytes = 32 * FY_MIB,
+                               .least_chunk_bytes = FY_MIB,
+                               .block_bytes = 4 * FY_MIB};

@@ -1,0 +1,152 @@
+#include "backend/cuda/memory.h"
+
+#include <stdatomic.h>
+
+#include "backend/cuda/device.h"
+#include "system/lock.h"
+
+/* Scratch beyond this share of a GPU's memory goes back to the driver at the next wait. */
+enum { KEPT_SHARE = 32 };
+
+static _Atomic(cudaMemPool_t) pools[FY_MAX_GPUS];
+
+/* As a fractional vGPU does. Its scratch is then plain memory, whose return waits for the GPU. */
+static atomic_bool lacks_pools[FY_MAX_GPUS];
+
+/* A pool takes 32 MiB at a time, so blocking calls have one small block of their own. They all
+ * queue on the same stream, so it is free again as soon as it is given back. */
+static struct {
+    atomic_bool is_taken;
+    uint32_t resets;
+    _Atomic(char *) memory;
+} small_blocks[FY_MAX_GPUS];
+
+static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) {
+    if (error != cudaErrorMemoryAllocation) return fy_cuda_status(error, "allocate memory");
+    cudaGetLastError();
+    if (place == FERRY_PINNED)
+        return FY_FAIL(FERRY_NO_MEMORY, "cannot pin %" PRId64 " bytes of host memory", bytes);
+    size_t free_bytes = 0, total = 0;
+    cudaMemGetInfo(&free_bytes, &total);
+    return FY_FAIL(FERRY_NO_MEMORY, "cannot allocate %" PRId64 " bytes on %s, which has %zu free",
+                   bytes, fy_place_text(place).text, free_bytes);
+}
+
+ferry_status fy_cuda_allocate(ferry_place place, int64_t bytes, char **memory) {
+    FY_VISIT(place);
+    void **out = (void **)memory;
+    cudaError_t error = cudaMalloc(out, (size_t)bytes);
+    cudaMemPool_t pool = pools[fy_gpu_number(place)];
+    if (error == cudaErrorMemoryAllocation && pool) {
+        cudaGetLastError();
+        cudaMemPoolTrimTo(pool, 0);
+        error = cudaMalloc(out, (size_t)bytes);
+    }
+    return report(error, place, bytes);
+}
+
+ferry_status fy_cuda_pin(ferry_place gpu, int64_t bytes, char **memory) {
+    FY_VISIT(gpu);
+    return report(cudaHostAlloc((void **)memory, (size_t)bytes, cudaHostAllocPortable),
+                  FERRY_PINNED, bytes);
+}
+
+/* Both of CUDA's calls wait for the GPU's queued work. */
+static ferry_status release(ferry_place gpu, cudaError_t (*free_memory)(void *), char *memory) {
+    FY_VISIT(gpu);
+    return fy_cuda_status(free_memory(memory), "free memory");
+}
+
+void fy_cuda_release(ferry_place place, char *memory) {
+    if (fy_cuda_is_started()) release(place, cudaFree, memory);
+}
+
+void fy_cuda_unpin(ferry_place gpu, char *memory) {
+    if (fy_cuda_is_started()) release(gpu, cudaFreeHost, memory);
+}
+
+/* cudaDeviceSynchronize spoils the capture of any stream, even another thread's. cudaFree waits for
+ * the same work and spoils none. A byte that is never freed keeps the driver's block of small
+ * allocations mapped, so that this takes 3 microseconds and not 70. */
+ferry_status fy_cuda_wait_for_all(ferry_place gpu) {
+    static _Atomic(uint32_t) anchored_in_life[FY_MAX_GPUS];
+    if (!fy_cuda_is_in_use(gpu)) return FERRY_OK;
+    FY_VISIT(gpu);
+    const uint32_t life = fy_cuda_resets(gpu) + 1;
+    void *byte = NULL;
+    if (atomic_exchange(&anchored_in_life[fy_gpu_number(gpu)], life) != life) cudaMalloc(&byte, 1);
+    const cudaError_t error = cudaMalloc(&byte, 1) ? cudaDeviceSynchronize() : cudaFree(byte);
+    cudaGetLastError();
+    return fy_cuda_status(error, "finish the GPU's work");
+}
+
+static cudaError_t create_pool(int number) {
+    const struct cudaMemPoolProps properties = {
+        .allocType = cudaMemAllocationTypePinned,
+        .location = {.type = cudaMemLocationTypeDevice, .id = number}};
+    size_t free_bytes = 0, total = 0;
+    cudaMemPool_t pool = NULL;
+    int has_pools = 0;
+    cudaError_t error = cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, number);
+    if (!error) error = cudaMemGetInfo(&free_bytes, &total);
+    if (!error) error = has_pools ? cudaMemPoolCreate(&pool, &properties) : cudaErrorNotSupported;
+    lacks_pools[number] = error == cudaErrorNotSupported;
+    if (lacks_pools[number]) cudaGetLastError();
+    if (error) return lacks_pools[number] ? cudaSuccess : error;
+    pools[number] = pool;
+    return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold,
+                                   &(uint64_t){total / KEPT_SHARE});
+}
+
+static ferry_status borrow_without_pool(fy_queue queue, int64_t bytes, char **memory) {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (queue.stream) cudaStreamIsCapturing(queue.stream, &capture);
+    if (capture == cudaStreamCaptureStatusNone) return fy_cuda_allocate(queue.place, bytes, memory);
+    return FY_FAIL(FERRY_UNSUPPORTED,
+                   "the stream is capturing, and %s has no memory pools for a graph's scratch",
+                   fy_place_text(queue.place).text);
+}
+
+ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory) {
+    FY_VISIT(queue.place);
+    int number = fy_gpu_number(queue.place);
+    if (!queue.stream && bytes <= FY_SMALL_SCRATCH_BYTES &&
+        !atomic_exchange(&small_blocks[number].is_taken, true)) {
+        uint32_t resets = fy_cuda_resets(queue.place);
+        *memory = small_blocks[number].resets == resets ? small_blocks[number].memory : NULL;
+        small_blocks[number].resets = resets;
+        ferry_status status =
+            *memory ? FERRY_OK : fy_cuda_allocate(queue.place, FY_SMALL_SCRATCH_BYTES, memory);
+        small_blocks[number].memory = status == FERRY_OK ? *memory : NULL;
+        small_blocks[number].is_taken = status == FERRY_OK;
+        return status;
+    }
+    if (!pools[number] && !lacks_pools[number]) {
+        fy_lock(FY_LOCK_DEVICES);
+        cudaError_t error = pools[number] ? cudaSuccess : create_pool(number);
+        fy_unlock(FY_LOCK_DEVICES);
+        FY_TRY(fy_cuda_status(error, "create a memory pool"));
+    }
+    if (lacks_pools[number]) return borrow_without_pool(queue, bytes, memory);
+    return report(
+        cudaMallocFromPoolAsync((void **)memory, (size_t)bytes, pools[number], queue.stream),
+        queue.place, bytes);
+}
+
+static ferry_status give_back(fy_queue queue, char *memory) {
+    FY_VISIT(queue.place);
+    /* Only a GPU that has already failed refuses, and that failure's message should stay. */
+    if (lacks_pools[fy_gpu_number(queue.place)] ? cudaFree(memory)
+                                                : cudaFreeAsync(memory, queue.stream))
+        cudaGetLastError();
+    return FERRY_OK;
+}
+
+void fy_cuda_give_back(fy_queue queue, char *memory) {
+    if (!memory) return;
+    int number = fy_gpu_number(queue.place);
+    if (small_blocks[number].is_taken && memory == small_blocks[number].memory)
+        small_blocks[number].is_taken = false;
+    else
+        give_back(queue, memory);
+}

@@ -1,0 +1,40 @@
+/* What the library knows of the machine it runs on. */
+#include <stdio.h>
+
+#include "backend/cpu/fft.h"
+#include "runtime/place.h"
+#include "system/pool.h"
+#include "view/check.h"
+
+const char *ferry_version(void) { return FERRY_VERSION; }
+
+int ferry_gpu_count(void) {
+    fy_name_call(__func__);
+    int count = 0;
+    if (fy_find_usable_gpu(&(ferry_place){FERRY_AUTO}) == FERRY_OK) fy_gpu.count(&count);
+    return count;
+}
+
+ferry_status ferry_describe(ferry_place place, char *text, size_t size) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_place(place, "place"));
+    FY_TRY(fy_check_text(text, size));
+    FY_TRY(fy_resolve_place(&place));
+    char details[FY_MESSAGE_BYTES];
+    if (!fy_is_gpu(place)) {
+        snprintf(text, size, "CPU: %d threads; %s", fy_thread_count(), fy_cpu_fft_name());
+        return FERRY_OK;
+    }
+    FY_TRY(fy_gpu.describe(place, details, sizeof details));
+    snprintf(text, size, "%s: %s", fy_place_text(place).text, details);
+    return FERRY_OK;
+}
+
+ferry_status ferry_set_threads(int count) {
+    fy_name_call(__func__);
+    if (count < 0 || count > FY_MOST_THREADS)
+        return FY_FAIL(FERRY_OUT_OF_RANGE, "count is %d; the limit is 0 to %d", count,
+                       FY_MOST_THREADS);
+    fy_set_thread_count(count);
+    return FERRY_OK;
+}

@@ -1,0 +1,19 @@
+/* From the places that callers name to those that exist. */
+#pragma once
+
+#include "backend/table.h"
+
+/* Decides FERRY_AUTO, makes FERRY_PINNED ordinary where that gives the host, and refuses a GPU that
+ * is not there. */
+ferry_status fy_resolve_place(ferry_place *place);
+
+/* The current GPU, or the next after it for which this build has kernels. */
+ferry_status fy_find_usable_gpu(ferry_place *place);
+
+/* The GPU for work that names none, such as pinning memory. CUDA must have been started. */
+ferry_place fy_nearest_gpu(void);
+
+/* The place whose processor works on this memory. */
+static inline ferry_place fy_processor_of(ferry_place place) {
+    return fy_is_gpu(place) ? place : FERRY_HOST;
+}

@@ -1,0 +1,28 @@
+/* The stream rules that all verbs share. */
+#pragma once
+
+#include "runtime/place.h"
+
+/* Picks the queue of a verb that uses these places, the most preferred first. */
+ferry_status fy_begin_verb(fy_queue *queue, const ferry_place *places, int count,
+                           ferry_stream stream);
+
+/* The same, for a verb with a texture or an FFT plan, which only the primary context can use. */
+ferry_status fy_begin_verb_in_primary(fy_queue *queue, const ferry_place *places, int count,
+                                      ferry_stream stream);
+
+/* Waits for a queue of a context that the program has made, and makes it the primary context's with
+ * no stream. */
+ferry_status fy_leave_foreign_context(fy_queue *queue);
+
+/* Waits, if the caller gave no stream. It also reports the mistakes of earlier launches. */
+ferry_status fy_end_verb(fy_queue queue, ferry_status status);
+
+/* `reason` completes "a graph cannot replay ...". */
+ferry_status fy_refuse_capture(fy_queue queue, const char *reason);
+
+/* A queue on another processor, whose work follows that on `from`. */
+ferry_status fy_hop(fy_queue from, ferry_place place, fy_queue *to);
+
+/* Makes later work on `from` follow that on `to`, and passes `status` on. */
+ferry_status fy_hop_back(fy_queue from, fy_queue to, ferry_status status);

@@ -1,0 +1,50 @@
+#include "system/quota.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "view/numbers.h"
+
+enum { PATH_BYTES = 1024 };
+
+/* The file's first or second number. 0 for "max", and where there is no file. */
+static int64_t read_number(const char *mount, const char *group, const char *name, bool is_second) {
+    char text[2 * PATH_BYTES];
+    snprintf(text, sizeof text, "/sys/fs/cgroup%s%s/%s", mount, group, name);
+    FILE *file = fopen(text, "re");
+    if (!file) return 0;
+    const bool has_line = fgets(text, sizeof text, file);
+    fclose(file);
+    return has_line ? strtoll(text + (is_second ? strcspn(text, " ") : 0), NULL, 10) : 0;
+}
+
+/* A group is also bound by each of its parents. Inside a container only the last few exist. */
+static int64_t least_quota(char *group, bool is_version_2) {
+    int64_t cpus = INT64_MAX;
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        const int64_t time = is_version_2 ? read_number("", group, "cpu.max", false)
+                                          : read_number("/cpu", group, "cpu.cfs_quota_us", false);
+        const int64_t period = is_version_2
+                                   ? read_number("", group, "cpu.max", true)
+                                   : read_number("/cpu", group, "cpu.cfs_period_us", false);
+        if (time > 0 && period > 0) cpus = fy_min(cpus, fy_ceil_div(time, period));
+    }
+    return cpus;
+}
+
+/* Each line is NUMBER:CONTROLLERS:GROUP, and version 2 lists no controllers. */
+int64_t fy_cpu_quota(void) {
+    int64_t cpus = INT64_MAX;
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    for (char line[PATH_BYTES]; groups && fgets(line, sizeof line, groups);) {
+        char *rest = line;
+        strsep(&rest, ":");
+        char *controllers = strsep(&rest, ":"), *group = strsep(&rest, "\n");
+        for (const char *name; group && (name = strsep(&controllers, ","));)
+            if (!*name || strcmp(name, "cpu") == 0) cpus = fy_min(cpus, least_quota(group, !*name));
+    }
+    if (groups) fclose(groups);
+    return cpus;
+}

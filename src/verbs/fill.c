@@ -1,0 +1,22 @@
+/* ferry_fill. */
+#include "backend/cpu/move.h"
+#include "verbs/verbs.h"
+#include "view/check.h"
+
+ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value) {
+    if (fy_count(&dst->shape) == 0) return FERRY_OK;
+    fy_move move = fy_move_filling(dst);
+    fy_queue there;
+    FY_TRY(fy_hop(queue, dst->place, &there));
+    return fy_hop_back(queue, there, fy_backend_of(there.place)->fill(there, &move, value));
+}
+
+ferry_status ferry_fill(ferry_view dst, double value, ferry_stream stream) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_destination(&dst));
+    if (fy_count(&dst.shape) == 0) return FERRY_OK;
+    fy_element element = fy_element_of(value, dst.dtype);
+    fy_queue queue;
+    FY_TRY(fy_begin_verb(&queue, &dst.place, 1, stream));
+    return fy_end_verb(queue, fy_fill(queue, &dst, &element));
+}

@@ -1,0 +1,156 @@
+/* ferry_sample. A view that the sampler cannot use as it is passes through scratch, in chunks. */
+#include "plan/grid.h"
+#include "verbs/verbs.h"
+#include "view/check.h"
+
+typedef struct {
+    const ferry_texture *texture;
+    fy_queue queue;
+    bool is_double;
+    ferry_dtype type[2]; /* that the sampler writes and reads */
+    char *scratch[2];
+} job;
+
+static bool is_double(ferry_dtype floating) {
+    return floating == FERRY_F64 || floating == FERRY_C128;
+}
+
+static fy_move points_of(const ferry_view *dst, const ferry_view *coordinates) {
+    ferry_view first = *coordinates;
+    fy_drop_axis(&first, 0);
+    return fy_move_between(dst, &first);
+}
+
+static ferry_status sample_directly(const job *j, const ferry_view *dst, ferry_view coordinates) {
+    int rank = j->texture->shape.rank;
+    if (j->texture->private_texels.is_row_major) fy_narrow(&coordinates, 0, rank - 1, rank, -1);
+    fy_sampling sampling = {.texels = j->texture->private_texels,
+                            .rank = rank,
+                            .is_double = j->is_double,
+                            .points = points_of(dst, &coordinates),
+                            .count = fy_count(&dst->shape),
+                            .coordinate_stride = coordinates.stride[0]};
+    sampling.texels.is_row_major = false;
+    return fy_backend_of(j->queue.place)->sample(j->queue, &sampling);
+}
+
+/* One side of a chunk, as a row-major view. The source's first axis is the coordinates'. */
+static ferry_view side_of(const job *j, const fy_move *chunk, int side, int64_t coordinate_stride) {
+    ferry_view view = {
+        .data = chunk->data[side], .dtype = chunk->type[side], .place = chunk->place[side]};
+    if (side == FY_SRC) {
+        view.shape = (ferry_shape){1, {j->texture->shape.rank}};
+        view.stride[0] = coordinate_stride;
+    }
+    for (int a = chunk->rank - 1; a >= 0; a--) {
+        view.shape.dim[view.shape.rank] = chunk->axis[a].n;
+        view.stride[view.shape.rank++] = chunk->axis[a].stride[side];
+    }
+    return view;
+}
+
+static ferry_view stand_in(const job *j, int side, const ferry_view *view) {
+    if (!j->scratch[side]) return *view;
+    ferry_view dense = {.data = j->scratch[side],
+                        .shape = view->shape,
+                        .dtype = j->type[side],
+                        .place = j->queue.place};
+    fy_order order = fy_layout_order(FERRY_ROW_MAJOR, dense.shape.rank);
+    fy_lay_out(&dense, &order, 1);
+    return dense;
+}
+
+static ferry_status sample_chunks(const job *j, const fy_grid *grid, int64_t coordinate_stride) {
+    for (int64_t i = 0; i < grid->boxes; i++) {
+        fy_move chunk = fy_box(grid, i);
+        ferry_view dst = side_of(j, &chunk, FY_DST, 0), values = stand_in(j, FY_DST, &dst);
+        ferry_view given = side_of(j, &chunk, FY_SRC, coordinate_stride);
+        ferry_view coordinates = stand_in(j, FY_SRC, &given);
+        if (j->scratch[FY_SRC]) FY_TRY(fy_copy(j->queue, &coordinates, &given));
+        FY_TRY(sample_directly(j, &values, coordinates));
+        if (j->scratch[FY_DST]) FY_TRY(fy_copy(j->queue, &dst, &values));
+    }
+    return FERRY_OK;
+}
+
+static bool is_usable(const job *j, int side, const ferry_view *view) {
+    return fy_processor_of(view->place) == j->queue.place && view->dtype == j->type[side] &&
+           fy_is_aligned(view);
+}
+
+static ferry_status sample(job *j, const ferry_view *dst, const ferry_view *coordinates) {
+    const fy_backend *backend = fy_backend_of(j->queue.place);
+    fy_move points = points_of(dst, coordinates);
+    bool overlaps = fy_ranges_meet(fy_view_range(dst), fy_view_range(coordinates));
+    /* Coordinates in another order than dst's are quicker to transpose than to read in place. */
+    bool is_scattered = points.rank > 1 && fy_side_order(&points, FY_SRC).axis[0] != 0 &&
+                        points.axis[0].stride[FY_SRC] != 0;
+    const bool is_staged[2] = {[FY_DST] = !is_usable(j, FY_DST, dst),
+                               [FY_SRC] =
+                                   !is_usable(j, FY_SRC, coordinates) || overlaps || is_scattered};
+    if (!is_staged[FY_DST] && !is_staged[FY_SRC]) return sample_directly(j, dst, *coordinates);
+
+    int64_t count = fy_count(&dst->shape);
+    if (!overlaps) count = fy_min(count, backend->slab_bytes / 128);
+    ferry_status status = FERRY_OK;
+    for (int side = 0; side < 2 && status == FERRY_OK; side++) {
+        int64_t values = side == FY_SRC ? count * j->texture->shape.rank : count;
+        if (is_staged[side])
+            status = backend->borrow(j->queue, values * fy_size(j->type[side]), &j->scratch[side]);
+    }
+    fy_grid grid = fy_cut_in_order(&points, count);
+    if (status == FERRY_OK) status = sample_chunks(j, &grid, coordinates->stride[0]);
+    for (int side = 0; side < 2; side++) backend->give_back(j->queue, j->scratch[side]);
+    return status;
+}
+
+static ferry_status check(const ferry_view *dst, const ferry_texture *texture,
+                          const ferry_view *coordinates) {
+    if (dst->status == FERRY_OK && texture->status == FERRY_OK && coordinates->status != FERRY_OK)
+        return fy_replay_failure(coordinates, "coordinates");
+    FY_TRY(fy_check_destination(dst));
+    FY_TRY(fy_check_texture(texture, "texture"));
+    FY_TRY(fy_check_view(coordinates, "coordinates"));
+    const ferry_shape *given = &coordinates->shape;
+    bool fits = given->rank == dst->shape.rank + 1 && given->dim[0] == texture->shape.rank;
+    for (int a = 0; fits && a < dst->shape.rank; a++) fits = given->dim[a + 1] == dst->shape.dim[a];
+    if (!fits)
+        return FY_FAIL(FERRY_SHAPE_MISMATCH,
+                       "coordinates has shape %s; it must be the texture's rank, %d, followed by "
+                       "dst's shape, %s",
+                       fy_shape_text(given).text, texture->shape.rank,
+                       fy_shape_text(&dst->shape).text);
+    if (fy_is_complex(coordinates->dtype))
+        return FY_FAIL(FERRY_TYPE_MISMATCH, "coordinates is %s; it must be real",
+                       ferry_dtype_name(coordinates->dtype));
+    if (fy_is_complex(texture->dtype) && !fy_is_complex(dst->dtype))
+        return FY_FAIL(FERRY_TYPE_MISMATCH,
+                       "the texture is complex and dst is %s, which would lose the imaginary part",
+                       ferry_dtype_name(dst->dtype));
+    return FERRY_OK;
+}
+
+static ferry_status run(fy_queue queue, const ferry_view *dst, const ferry_texture *texture,
+                        const ferry_view *coordinates) {
+    job j = {.texture = texture,
+             .type = {fy_floating_type(dst->dtype), fy_floating_type(coordinates->dtype)}};
+    j.is_double =
+        is_double(texture->dtype) || is_double(j.type[FY_DST]) || is_double(j.type[FY_SRC]);
+    /* A narrow integer is rounded once, from the precision of the work. */
+    if (j.is_double && j.type[FY_DST] != dst->dtype) j.type[FY_DST] = FERRY_F64;
+    /* Asked first, since a refused call must have queued nothing. */
+    if (dst->place == FERRY_HOST) FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
+    FY_TRY(fy_hop(queue, texture->place, &j.queue));
+    return fy_hop_back(queue, j.queue, sample(&j, dst, coordinates));
+}
+
+ferry_status ferry_sample(ferry_view dst, ferry_texture texture, ferry_view coordinates,
+                          ferry_stream stream) {
+    fy_name_call(__func__);
+    FY_TRY(check(&dst, &texture, &coordinates));
+    if (fy_count(&dst.shape) == 0) return FERRY_OK;
+    fy_queue queue;
+    FY_TRY(fy_begin_verb_in_primary(
+        &queue, (ferry_place[]){texture.place, dst.place, coordinates.place}, 3, stream));
+    return fy_end_verb(queue, run(queue, &dst, &texture, &coordinates));
+}

@@ -1,0 +1,199 @@
+/* Creating, filling and freeing textures. */
+#include "runtime/allocations.h"
+#include "verbs/verbs.h"
+#include "view/check.h"
+
+enum { MOST_AXES = 3 };
+
+/* The view with exactly three axes, which ascend from the texture's fastest. */
+static ferry_view in_texel_order(const ferry_texture *texture, const ferry_view *view) {
+    ferry_view ordered = *view;
+    int rank = view->shape.rank;
+    ordered.shape.rank = MOST_AXES;
+    for (int a = 0; a < MOST_AXES; a++) {
+        int own = texture->private_texels.is_row_major ? rank - 1 - a : a;
+        ordered.shape.dim[a] = a < rank ? view->shape.dim[own] : 1;
+        ordered.stride[a] = a < rank ? view->stride[own] : 0;
+    }
+    return ordered;
+}
+
+static ferry_view dense_texels(const ferry_texture *texture, void *data, ferry_shape shape) {
+    ferry_view dense = {
+        .data = data, .shape = shape, .dtype = texture->dtype, .place = texture->place};
+    fy_order order = fy_layout_order(FERRY_COL_MAJOR, MOST_AXES);
+    fy_lay_out(&dense, &order, 1);
+    return dense;
+}
+
+/* Only a copy engine can write an array, so each slab is first made dense in scratch. */
+static ferry_status fill_in_slabs(fy_queue queue, const ferry_texture *texture,
+                                  const ferry_view *src) {
+    const int64_t *n = src->shape.dim, row_bytes = n[0] * fy_size(texture->dtype);
+    int64_t most_rows = fy_max(fy_gpu.local.slab_bytes / 4 / row_bytes, 1);
+    int64_t rows = fy_min(n[1], most_rows), planes = fy_min(n[2], most_rows / rows);
+    char *scratch = NULL;
+    FY_TRY(fy_gpu.local.borrow(queue, planes * rows * row_bytes, &scratch));
+    ferry_status status = FERRY_OK;
+    for (int64_t z = 0; z < n[2] && status == FERRY_OK; z += planes)
+        for (int64_t y = 0; y < n[1] && status == FERRY_OK; y += rows) {
+            const fy_texel_box box = {y, z, fy_min(rows, n[1] - y), fy_min(planes, n[2] - z)};
+            ferry_view part = *src;
+            fy_narrow(&part, 1, y, box.rows, 1);
+            fy_narrow(&part, 2, z, box.planes, 1);
+            ferry_view slab = dense_texels(texture, scratch, part.shape);
+            status = fy_copy(queue, &slab, &part);
+            if (status == FERRY_OK)
+                status = fy_gpu.fill_array(queue, &texture->private_texels, &box, scratch);
+        }
+    fy_gpu.local.give_back(queue, scratch);
+    return status;
+}
+
+static ferry_status fill_array(fy_queue queue, const ferry_texture *texture,
+                               const ferry_view *src) {
+    fy_order order = fy_layout_order(FERRY_COL_MAJOR, MOST_AXES);
+    bool is_reachable = src->place == FERRY_PINNED || src->place == queue.place;
+    if (!is_reachable || src->dtype != texture->dtype || !fy_is_laid_out(src, &order) ||
+        (uintptr_t)src->data % (uintptr_t)fy_size(src->dtype) != 0)
+        return fill_in_slabs(queue, texture, src);
+    const fy_texel_box whole = {0, 0, src->shape.dim[1], src->shape.dim[2]};
+    return fy_gpu.fill_array(queue, &texture->private_texels, &whole, src->data);
+}
+
+static ferry_status fill(fy_queue queue, const ferry_texture *texture, const ferry_view *given) {
+    ferry_view src = in_texel_order(texture, given);
+    if (!texture->private_texels.object) {
+        ferry_view dst = dense_texels(texture, texture->private_texels.data, src.shape);
+        return fy_copy(queue, &dst, &src);
+    }
+    /* Asked first, since a refused call must have queued nothing. */
+    if (src.place == FERRY_HOST) FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
+    fy_queue there;
+    FY_TRY(fy_hop(queue, texture->place, &there));
+    return fy_hop_back(queue, there, fill_array(there, texture, &src));
+}
+
+static ferry_status update(const ferry_texture *texture, const ferry_view *src,
+                           ferry_stream stream) {
+    if (fy_count(&src->shape) == 0) return FERRY_OK;
+    fy_queue queue;
+    FY_TRY(
+        fy_begin_verb_in_primary(&queue, (ferry_place[]){texture->place, src->place}, 2, stream));
+    return fy_end_verb(queue, fill(queue, texture, src));
+}
+
+ferry_status ferry_texture_update(ferry_texture texture, ferry_view src, ferry_stream stream) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_texture(&texture, "texture"));
+    FY_TRY(fy_check_view(&src, "src"));
+    bool is_same = src.shape.rank == texture.shape.rank;
+    for (int a = 0; is_same && a < src.shape.rank; a++)
+        is_same = src.shape.dim[a] == texture.shape.dim[a];
+    if (!is_same)
+        return FY_FAIL(FERRY_SHAPE_MISMATCH, "the texture has shape %s but src has %s",
+                       fy_shape_text(&texture.shape).text, fy_shape_text(&src.shape).text);
+    if (fy_is_complex(src.dtype) && !fy_is_complex(texture.dtype))
+        return FY_FAIL(FERRY_TYPE_MISMATCH, "src is %s, but the texture is real",
+                       ferry_dtype_name(src.dtype));
+    return update(&texture, &src, stream);
+}
+
+static ferry_status check_source(const ferry_view *src, const ferry_texture_options *options) {
+    FY_TRY(fy_check_view(src, "src"));
+    FY_TRY(fy_check_reserved(options->reserved));
+    FY_TRY(fy_check_mode(options->mode));
+    FY_TRY(fy_check_place(options->place, "options.place"));
+    if (options->filter < FERRY_LINEAR || options->filter > FERRY_LINEAR_EXACT)
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "options.filter %d is not a filter", options->filter);
+    if (src->shape.rank < 1 || src->shape.rank > MOST_AXES)
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "src %s has rank %d; a texture has rank 1 to 3",
+                       fy_shape_text(&src->shape).text, src->shape.rank);
+    if (fy_count(&src->shape) == 0 && options->mode != FERRY_CONSTANT)
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "src %s is empty, which only FERRY_CONSTANT can extend",
+                       fy_shape_text(&src->shape).text);
+    return fy_check_shape(&src->shape, fy_floating_type(src->dtype), "src");
+}
+
+/* A texture keeps its source's order, since its users' threads are likely to follow that too. */
+static bool is_row_major(const ferry_view *src) {
+    fy_order order = fy_memory_order(src);
+    bool has_two_axes = src->shape.rank > 1 && src->shape.dim[order.axis[1]] > 1;
+    return has_two_axes ? order.axis[0] > order.axis[1] : order.axis[0] > 0;
+}
+
+static void release(const fy_allocation *held) {
+    if (fy_is_lost(held)) return;
+    const ferry_texels_ texels = {.data = held->memory, .object = held->texture_object};
+    if (texels.object)
+        fy_gpu.destroy_array(held->place, &texels);
+    else
+        fy_backend_of(held->place)->release(held->place, texels.data);
+}
+
+static ferry_status allocate(ferry_texture *texture) {
+    ferry_texels_ *texels = &texture->private_texels;
+    int64_t bytes = fy_count(&texture->shape) * fy_size(texture->dtype);
+    if (bytes == 0) return FERRY_OK;
+    if (fy_is_gpu(texture->place) && (texture->dtype == FERRY_F32 || texture->dtype == FERRY_C64))
+        FY_TRY(fy_gpu.create_array(texture->place, texture->shape.rank, texels));
+    if (!texels->object) {
+        char *memory = NULL;
+        FY_TRY(fy_backend_of(texture->place)->allocate(texture->place, bytes, &memory));
+        texels->data = memory;
+    }
+    texels->needs_one_fetch = (int16_t)(texels->object && texels->filter != FERRY_LINEAR_EXACT &&
+                                        texels->mode <= FERRY_EDGE);
+    return fy_record_allocation(
+        (fy_allocation){release, texels->data, texels->object, .place = texture->place,
+                        .gpu = fy_is_gpu(texture->place) ? texture->place : 0,
+                        .count_resets = fy_gpu.resets},
+        &texture->private_ticket);
+}
+
+static ferry_status create(ferry_texture *texture, const ferry_view *src,
+                           const ferry_texture_options *options) {
+    FY_TRY(check_source(src, options));
+    ferry_place place = options->place;
+    if (place == FERRY_AUTO && fy_is_gpu(src->place)) place = src->place;
+    FY_TRY(fy_resolve_place(&place));
+    ferry_dtype dtype = fy_floating_type(src->dtype);
+    bool is_single = dtype == FERRY_F32 || dtype == FERRY_C64;
+    *texture = (ferry_texture){
+        .shape = src->shape,
+        .dtype = dtype,
+        .place = fy_processor_of(place),
+        .private_texels = {.value = is_single ? (float)options->value : options->value,
+                           .dtype = dtype,
+                           .filter = options->filter,
+                           .mode = options->mode,
+                           .is_row_major = is_row_major(src)}};
+    ferry_view ordered = in_texel_order(texture, src);
+    for (int a = 0; a < MOST_AXES; a++) texture->private_texels.length[a] = ordered.shape.dim[a];
+    FY_TRY(allocate(texture));
+    return update(texture, src, NULL);
+}
+
+static void free_texture(ferry_texture *texture) {
+    if (texture->status == FERRY_OK) fy_release_allocation(texture->private_ticket);
+    *texture = (ferry_texture){0};
+}
+
+ferry_status ferry_texture_create(ferry_texture *texture, ferry_view src,
+                                  const ferry_texture_options *options) {
+    static const ferry_texture_options defaults;
+    fy_name_call(__func__);
+    if (!texture) return FY_FAIL(FERRY_BAD_ARGUMENT, "texture is null");
+    *texture = (ferry_texture){0};
+    ferry_status status = create(texture, &src, options ? options : &defaults);
+    if (status == FERRY_OK) return FERRY_OK;
+    ferry_view failed = fy_failed_view(status);
+    free_texture(texture);
+    *texture = (ferry_texture){.status = status, .private_ticket = failed.private_ticket};
+    return fy_replay_failure(&failed, "src");
+}
+
+void ferry_texture_free(ferry_texture *texture) {
+    fy_name_call(__func__);
+    if (texture) free_texture(texture);
+}
