@@ -6,9 +6,9 @@
 #include "launch/shares.h"
 #include "launch/watch.h"
 #include "runtime/allocations.h"
+#include "runtime/arguments.h"
 #include "runtime/mailboxes.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 static void name_launch(const char *kernel) {
     static _Thread_local char name[96];
@@ -31,7 +31,7 @@ static ferry_status check_span(const ferry_argument_ *span, const char *name) {
 
 static ferry_status check_view(const ferry_argument_ *argument, const char *name) {
     const ferry_view *view = argument->view;
-    FY_TRY(fy_check_view(view, name));
+    FY_TRY(fy_check_readable(view, name));
     if (argument->rank > 0) FY_TRY(check_span(argument, name));
     int64_t count = fy_count(&view->shape), longest = 1;
     if (count == 0) return FERRY_OK;

@@ -81,5 +81,5 @@ ferry_status ferry_watch_input_(ferry_view view, int number) {
     if (!watch) return FY_FAIL(FERRY_NO_MEMORY, "no memory to watch an input");
     const ferry_status status = fy_begin_watch(watch, view, NULL, "input", number);
     const fy_allocation record = {end_input_watch, watch, .place = FERRY_HOST, .uses_others = true};
-    return fy_first_failure(status, fy_record_allocation(record, &(uint64_t){0}));
+    return fy_first_failure(status, fy_register_allocation(record, &(uint64_t){0}));
 }

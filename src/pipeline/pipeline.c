@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "runtime/allocations.h"
+#include "runtime/arguments.h"
 #include "runtime/mailboxes.h"
 #include "system/lock.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 enum { DEFAULT_DEPTH = 4, MOST_DEPTH = 64, SMALL_FRAME_BYTES = FY_MIB };
 
@@ -271,7 +271,7 @@ ferry_status ferry_pipeline_push(ferry_pipeline *pipeline, ferry_view dst, ferry
 
 ferry_view ferry_pipeline_keep(ferry_pipeline *pipeline, ferry_view view) {
     fy_name_call(__func__);
-    ferry_status status = fy_check_view(&view, "view");
+    ferry_status status = fy_check_readable(&view, "view");
     if (status == FERRY_OK) status = fy_check_pipeline(pipeline);
     if (status != FERRY_OK) return fy_failed_view(status);
     if (fy_count(&view.shape) == 0) return view;
@@ -395,7 +395,7 @@ ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage,
                           .end = &p->oldest,
                           .slots = slots};
     const fy_allocation record = {destroy, p, .place = FERRY_HOST, .uses_others = true};
-    FY_TRY(fy_record_allocation(record, &p->ticket));
+    FY_TRY(fy_register_allocation(record, &p->ticket));
     ferry_status status = open_slots(p, places, count);
     if (status == FERRY_OK)
         *pipeline = p;

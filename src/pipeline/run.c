@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "pipeline/pipeline.h"
-#include "view/check.h"
+#include "runtime/arguments.h"
 
 typedef struct {
     ferry_view view;

@@ -33,7 +33,7 @@ typedef struct {
     double factor;
 } fy_fft_problem;
 
-/* Checks everything that ferry_fft asks of its arguments. */
+/* Checks all that ferry_fft asks of two valid views and its options. */
 ferry_status fy_pose_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
                          const ferry_fft_options *options);
 

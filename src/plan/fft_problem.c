@@ -94,7 +94,6 @@ static double scale_factor(const fy_fft_problem *problem, ferry_norm norm) {
 
 ferry_status fy_pose_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
                          const ferry_fft_options *options) {
-    FY_TRY(fy_check_pair(dst, src));
     FY_TRY(check_options(options));
     FY_TRY(fy_check_same_rank(dst, src));
     *problem = (fy_fft_problem){.kind = options->kind,

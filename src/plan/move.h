@@ -20,11 +20,6 @@ typedef struct {
     fy_axis axis[FY_MAX_AXES];
 } fy_move;
 
-/* One element of any type. */
-typedef struct {
-    uint64_t bits[2];
-} fy_element;
-
 typedef struct {
     int count, axis[FY_MAX_AXES];
 } fy_axis_list;

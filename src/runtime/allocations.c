@@ -1,13 +1,19 @@
 #include "runtime/allocations.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "backend/table.h"
 #include "system/lock.h"
-#include "view/error.h"
 
 /* A ticket is an entry's generation above its number. Numbers start at 1. */
 typedef struct {
+    /* These three are read without the lock. The ticket is 0 while the entry is free. */
+    _Atomic uint64_t ticket;
+    _Atomic ferry_place gpu;
+    _Atomic uint32_t resets;
+
     fy_allocation allocation;
     uintptr_t owner;
     uint32_t generation;
@@ -15,42 +21,53 @@ typedef struct {
     int32_t uses;
 } entry;
 
-static entry *entries;
+/* Page k holds the numbers from 2^k, and never moves, so a look-up needs no lock. */
+enum { PAGES = 32 };
+static _Atomic(entry *) pages[PAGES];
 static uint32_t capacity, first_free;
 static pthread_cond_t use_ended = PTHREAD_COND_INITIALIZER;
 _Thread_local uintptr_t fy_scope;
 
+static int page_of(uint32_t number) { return 31 - __builtin_clz(number); }
+
+/* Null beyond the capacity. */
+static entry *entry_at(uint32_t number) {
+    entry *page = number ? pages[page_of(number)] : NULL;
+    return page ? page + (number - (1U << page_of(number))) : NULL;
+}
+
 static bool grow(void) {
-    uint32_t larger = capacity ? 2 * capacity : 64;
-    entry *moved = larger > capacity ? realloc(entries, larger * sizeof *entries) : NULL;
-    if (!moved) return false;
-    entries = moved;
-    /* A ticket that another process saved to a file must not be valid here. */
+    const uint32_t count = capacity + 1;
+    entry *page = count ? calloc(count, sizeof *page) : NULL;
+    if (!page) return false;
+    /* Generations start from the clock, so a ticket that another process saved is not valid. */
     struct timespec now;
     timespec_get(&now, TIME_UTC);
-    for (; capacity < larger; capacity++) {
-        entries[capacity] = (entry){.generation = (uint32_t)now.tv_nsec, .next_free = first_free};
-        first_free = capacity + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        page[i].generation = (uint32_t)now.tv_nsec;
+        page[i].next_free = first_free;
+        first_free = count + i;
     }
+    pages[page_of(count)] = page;
+    capacity += count;
     return true;
 }
 
 static entry *find(uint64_t ticket) {
-    uint32_t index = (uint32_t)ticket - 1;
-    if (index >= capacity) return NULL;
-    entry *found = &entries[index];
-    return found->allocation.memory && found->generation == ticket >> 32 ? found : NULL;
+    entry *found = entry_at((uint32_t)ticket);
+    return found && found->ticket == ticket ? found : NULL;
 }
 
-ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket) {
-    if (allocation.gpu) allocation.resets = allocation.count_resets(allocation.gpu);
+ferry_status fy_register_allocation(fy_allocation allocation, uint64_t *ticket) {
     fy_lock(FY_LOCK_ALLOCATIONS);
     bool has_room = first_free || grow();
     if (has_room) {
-        entry *taken = &entries[first_free - 1];
+        entry *taken = entry_at(first_free);
         taken->allocation = allocation;
         taken->owner = fy_scope;
-        *ticket = (uint64_t)taken->generation << 32 | first_free;
+        taken->gpu = allocation.gpu;
+        taken->resets = allocation.resets;
+        taken->ticket = *ticket = (uint64_t)taken->generation << 32 | first_free;
         first_free = taken->next_free;
     }
     fy_unlock(FY_LOCK_ALLOCATIONS);
@@ -59,12 +76,13 @@ ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket) {
     return FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
 }
 
+bool fy_was_reset(ferry_place gpu, uint32_t resets) { return gpu && fy_gpu.resets(gpu) != resets; }
+
+bool fy_is_registered(uint64_t ticket) { return find(ticket); }
+
 bool fy_allocation_is_live(uint64_t ticket) {
-    fy_lock(FY_LOCK_ALLOCATIONS);
     const entry *found = find(ticket);
-    const fy_allocation allocation = found ? found->allocation : (fy_allocation){0};
-    fy_unlock(FY_LOCK_ALLOCATIONS);
-    return found && !fy_is_lost(&allocation);
+    return found && !fy_was_reset(found->gpu, found->resets);
 }
 
 bool fy_begin_use(uint64_t ticket) {
@@ -84,7 +102,7 @@ void fy_end_use(uint64_t ticket) {
 }
 
 static void forget_parents_uses(void) {
-    for (uint32_t i = 0; i < capacity; i++) entries[i].uses = 0;
+    for (uint32_t number = capacity; number > 0; number--) entry_at(number)->uses = 0;
     use_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
@@ -92,23 +110,25 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_parents_uses);
 }
 
-/* Called with the lock held. Releasing may wait for a GPU, so the lock is let go meanwhile. */
-static void release(uint64_t ticket) {
+bool fy_unregister_allocation(uint64_t ticket, fy_allocation *allocation) {
+    fy_lock(FY_LOCK_ALLOCATIONS);
     entry *found = NULL;
     while ((found = find(ticket)) && found->uses > 0) fy_sleep_on(&use_ended, FY_LOCK_ALLOCATIONS);
-    if (!found) return;
-    const fy_allocation allocation = found->allocation;
-    *found = (entry){.generation = found->generation + 1, .next_free = first_free};
-    first_free = (uint32_t)(found - entries) + 1;
+    if (found) {
+        *allocation = found->allocation;
+        found->ticket = 0;
+        found->owner = 0;
+        found->generation++;
+        found->next_free = first_free;
+        first_free = (uint32_t)ticket;
+    }
     fy_unlock(FY_LOCK_ALLOCATIONS);
-    allocation.release(&allocation);
-    fy_lock(FY_LOCK_ALLOCATIONS);
+    return found;
 }
 
 void fy_release_allocation(uint64_t ticket) {
-    fy_lock(FY_LOCK_ALLOCATIONS);
-    release(ticket);
-    fy_unlock(FY_LOCK_ALLOCATIONS);
+    fy_allocation allocation;
+    if (fy_unregister_allocation(ticket, &allocation)) allocation.release(&allocation);
 }
 
 void fy_change_owner(uint64_t ticket, uintptr_t owner) {
@@ -121,9 +141,15 @@ void fy_change_owner(uint64_t ticket, uintptr_t owner) {
 void fy_release_owned(uintptr_t lowest_owner, uintptr_t highest_owner) {
     fy_lock(FY_LOCK_ALLOCATIONS);
     for (int pass = 0; pass < 2; pass++)
-        for (uint32_t i = 0; i < capacity; i++)
-            if (entries[i].owner >= lowest_owner && entries[i].owner <= highest_owner &&
-                (pass > 0 || entries[i].allocation.uses_others))
-                release((uint64_t)entries[i].generation << 32 | (i + 1));
+        for (uint32_t number = capacity; number > 0; number--) {
+            const entry *e = entry_at(number);
+            if (e->owner < lowest_owner || e->owner > highest_owner) continue;
+            if (pass == 0 && !e->allocation.uses_others) continue;
+            /* Releasing may wait for a GPU, so the lock is let go meanwhile. */
+            const uint64_t ticket = e->ticket;
+            fy_unlock(FY_LOCK_ALLOCATIONS);
+            fy_release_allocation(ticket);
+            fy_lock(FY_LOCK_ALLOCATIONS);
+        }
     fy_unlock(FY_LOCK_ALLOCATIONS);
 }

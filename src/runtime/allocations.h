@@ -1,5 +1,5 @@
-/* The record of live arrays, textures and pipelines. Views hold tickets into it, so that a copy of
- * a view cannot free twice and a view of freed memory is recognised. */
+/* The registry of live arrays, textures and pipelines. Views hold tickets into it, so that a copy
+ * of a view cannot free twice and a view of freed memory is recognised. */
 #pragma once
 
 #include <ferry/ferry.h>
@@ -12,21 +12,24 @@ typedef struct fy_allocation {
     ferry_place place;
     bool uses_others; /* so it is released before them */
 
-    /* A reset of this GPU, which changes its count, destroys the allocation. 0 for none. */
+    /* A reset of this GPU destroys the allocation; 0 for none. `resets` is its count so far. */
     ferry_place gpu;
-    uint32_t (*count_resets)(ferry_place);
     uint32_t resets;
 } fy_allocation;
 
-static inline bool fy_is_lost(const fy_allocation *allocation) {
-    return allocation->gpu && allocation->count_resets(allocation->gpu) != allocation->resets;
-}
+bool fy_was_reset(ferry_place gpu, uint32_t resets);
 
-/* The allocation is released if it cannot be recorded. */
-ferry_status fy_record_allocation(fy_allocation allocation, uint64_t *ticket);
+/* The allocation is released if it cannot be registered. */
+ferry_status fy_register_allocation(fy_allocation allocation, uint64_t *ticket);
+
+/* Neither takes a lock. The second also asks the driver whether a reset has destroyed it. */
+bool fy_is_registered(uint64_t ticket);
 bool fy_allocation_is_live(uint64_t ticket);
 
-/* Does nothing if the ticket was already used. */
+/* Hands the allocation to the caller. False if the ticket was already used. */
+bool fy_unregister_allocation(uint64_t ticket, fy_allocation *allocation);
+
+/* Unregisters it, and calls its `release`. */
 void fy_release_allocation(uint64_t ticket);
 
 /* Between these two, releasing the allocation waits. The first is false if it is already gone. A

@@ -1,7 +1,7 @@
 /* ferry_copy: picks the route, and the processor that drives it. */
+#include "runtime/arguments.h"
 #include "transfer/routes.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 static ferry_status run_direct(fy_queue queue, const fy_move *move) {
     fy_dma dma;

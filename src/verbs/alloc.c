@@ -1,13 +1,13 @@
 /* ferry_alloc and ferry_free. */
 #include "runtime/allocations.h"
+#include "runtime/arguments.h"
 #include "runtime/mailboxes.h"
 #include "verbs/verbs.h"
-#include "view/derive.h"
 
 enum { PITCH_BYTES = 128 };
 
 static void release(const fy_allocation *array) {
-    if (fy_is_lost(array)) return;
+    if (fy_was_reset(array->gpu, array->resets)) return;
     if (array->place == FERRY_PINNED)
         fy_gpu.unpin(array->gpu, array->memory);
     else
@@ -21,9 +21,9 @@ ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gp
     FY_TRY(is_pinned ? fy_gpu.pin(gpu, bytes, &memory)
                      : fy_backend_of(view->place)->allocate(view->place, bytes, &memory));
     view->data = memory;
-    return fy_record_allocation((fy_allocation){release, memory, .place = view->place, .gpu = gpu,
-                                                .count_resets = fy_gpu.resets},
-                                &view->private_ticket);
+    return fy_register_allocation((fy_allocation){release, memory, .place = view->place, .gpu = gpu,
+                                                  .resets = gpu ? fy_gpu.resets(gpu) : 0},
+                                  &view->private_ticket);
 }
 
 /* An empty array has strides too, so its lengths of 0 count as 1. */

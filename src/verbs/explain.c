@@ -3,7 +3,7 @@
 
 #include "backend/table.h"
 #include "plan/gpu_kernels.h"
-#include "view/check.h"
+#include "runtime/arguments.h"
 
 static const char *local_method(const fy_move *whole) {
     fy_move move = *whole;

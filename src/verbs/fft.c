@@ -1,6 +1,7 @@
 /* ferry_fft: moves the source into a dense array, runs the passes, and moves the result out.
  * All this is first rehearsed, with only the planning and the borrowing, so that a transform which
  * is refused has written nothing. */
+#include "runtime/arguments.h"
 #include "verbs/verbs.h"
 
 enum { MOST_BORROWED = 2 };
@@ -198,6 +199,7 @@ ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *
     fy_name_call(__func__);
     if (!options) options = &defaults;
     job j = {.borrowed = 0};
+    FY_TRY(fy_check_pair(&dst, &src));
     FY_TRY(fy_pose_fft(&j.problem, &dst, &src, options));
     ferry_place place = options->place;
     if (place == FERRY_AUTO && fy_is_gpu(dst.place)) place = dst.place;

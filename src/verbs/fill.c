@@ -1,7 +1,6 @@
 /* ferry_fill. */
-#include "backend/cpu/move.h"
+#include "runtime/arguments.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value) {
     if (fy_count(&dst->shape) == 0) return FERRY_OK;

@@ -1,7 +1,6 @@
 /* ferry_pad: the interior is a copy, and the border is made where the destination lives. */
-#include "backend/cpu/move.h"
+#include "runtime/arguments.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 static bool needs_temporary(const ferry_view *dst, const ferry_view *src) {
     fy_move move = fy_move_between(dst, src);

@@ -1,7 +1,7 @@
 /* Views to and from CUDA's pitched pointers. */
 #include <ferry/detail/exports.h>
 
-#include "view/derive.h"
+#include "runtime/arguments.h"
 
 enum { X, Y, Z };
 
@@ -61,7 +61,7 @@ static ferry_status refuse_stride(const ferry_view *view, int axis, const char *
 ferry_status ferry_to_pitched_(ferry_box_ *box, ferry_view view, ferry_layout layout) {
     fy_name_call("ferry_to_pitched");
     fy_order order;
-    FY_TRY(fy_check_view(&view, "view"));
+    FY_TRY(fy_check_readable(&view, "view"));
     FY_TRY(check_axes(&view.shape, layout, &order));
     int64_t n[3], step[3];
     for (int d = X; d <= Z; d++) {

@@ -1,7 +1,7 @@
 /* ferry_sample. A view that the sampler cannot use as it is passes through scratch, in chunks. */
 #include "plan/grid.h"
+#include "runtime/arguments.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 typedef struct {
     const ferry_texture *texture;
@@ -110,7 +110,7 @@ static ferry_status check(const ferry_view *dst, const ferry_texture *texture,
         return fy_replay_failure(coordinates, "coordinates");
     FY_TRY(fy_check_destination(dst));
     FY_TRY(fy_check_texture(texture, "texture"));
-    FY_TRY(fy_check_view(coordinates, "coordinates"));
+    FY_TRY(fy_check_readable(coordinates, "coordinates"));
     const ferry_shape *given = &coordinates->shape;
     bool fits = given->rank == dst->shape.rank + 1 && given->dim[0] == texture->shape.rank;
     for (int a = 0; fits && a < dst->shape.rank; a++) fits = given->dim[a + 1] == dst->shape.dim[a];

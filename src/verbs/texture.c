@@ -1,7 +1,7 @@
 /* Creating, filling and freeing textures. */
 #include "runtime/allocations.h"
+#include "runtime/arguments.h"
 #include "verbs/verbs.h"
-#include "view/check.h"
 
 enum { MOST_AXES = 3 };
 
@@ -86,7 +86,7 @@ static ferry_status update(const ferry_texture *texture, const ferry_view *src,
 ferry_status ferry_texture_update(ferry_texture texture, ferry_view src, ferry_stream stream) {
     fy_name_call(__func__);
     FY_TRY(fy_check_texture(&texture, "texture"));
-    FY_TRY(fy_check_view(&src, "src"));
+    FY_TRY(fy_check_readable(&src, "src"));
     bool is_same = src.shape.rank == texture.shape.rank;
     for (int a = 0; is_same && a < src.shape.rank; a++)
         is_same = src.shape.dim[a] == texture.shape.dim[a];
@@ -100,7 +100,7 @@ ferry_status ferry_texture_update(ferry_texture texture, ferry_view src, ferry_s
 }
 
 static ferry_status check_source(const ferry_view *src, const ferry_texture_options *options) {
-    FY_TRY(fy_check_view(src, "src"));
+    FY_TRY(fy_check_readable(src, "src"));
     FY_TRY(fy_check_reserved(options->reserved));
     FY_TRY(fy_check_mode(options->mode));
     FY_TRY(fy_check_place(options->place, "options.place"));
@@ -123,7 +123,7 @@ static bool is_row_major(const ferry_view *src) {
 }
 
 static void release(const fy_allocation *held) {
-    if (fy_is_lost(held)) return;
+    if (fy_was_reset(held->gpu, held->resets)) return;
     const ferry_texels_ texels = {.data = held->memory, .object = held->texture_object};
     if (texels.object)
         fy_gpu.destroy_array(held->place, &texels);
@@ -144,10 +144,10 @@ static ferry_status allocate(ferry_texture *texture) {
     }
     texels->needs_one_fetch = (int16_t)(texels->object && texels->filter != FERRY_LINEAR_EXACT &&
                                         texels->mode <= FERRY_EDGE);
-    return fy_record_allocation(
+    return fy_register_allocation(
         (fy_allocation){release, texels->data, texels->object, .place = texture->place,
                         .gpu = fy_is_gpu(texture->place) ? texture->place : 0,
-                        .count_resets = fy_gpu.resets},
+                        .resets = fy_is_gpu(texture->place) ? fy_gpu.resets(texture->place) : 0},
         &texture->private_ticket);
 }
 

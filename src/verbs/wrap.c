@@ -1,7 +1,7 @@
 /* Views of memory that the caller owns. */
+#include "runtime/arguments.h"
 #include "runtime/mailboxes.h"
 #include "runtime/place.h"
-#include "view/derive.h"
 
 /* Pinned memory may be called ordinary, and managed memory may be called anything but pinned. */
 static bool may_be_called(fy_location found, ferry_place place) {
@@ -47,7 +47,7 @@ static ferry_status settle_place(ferry_view *view, ferry_place place) {
     FY_TRY(fy_check_place(place, "place"));
     view->place = FERRY_HOST;
     view->private_flags = fy_local_flag();
-    FY_TRY(fy_check_view(view, "data"));
+    FY_TRY(fy_check_readable(view, "data"));
     view->place = place == FERRY_AUTO ? find_place(view) : place;
     FY_TRY(fy_resolve_place(&view->place));
     bool is_known = place == FERRY_AUTO && !fy_is_gpu(view->place); /* each query takes 0.5 us */

@@ -1,7 +1,5 @@
 #include "view/check.h"
 
-#include "runtime/allocations.h"
-
 static bool is_layout(int32_t value) {
     value &= ~FERRY_PITCHED;
     return value == FERRY_ROW_MAJOR || value == FERRY_COL_MAJOR;
@@ -67,24 +65,18 @@ static ferry_status check_span(const ferry_view *view, const char *name) {
     return FERRY_OK;
 }
 
-ferry_status fy_check_view(const ferry_view *view, const char *name) {
-    if (view->status != FERRY_OK) return fy_replay_failure(view, name);
+ferry_status fy_check_fields(const ferry_view *view, const char *name) {
     if (view->dtype == 0) return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a zeroed or freed view", name);
     FY_TRY(fy_check_shape(&view->shape, view->dtype, name));
     if (!is_place(view->place))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has the invalid place %d", name, view->place);
-    if (view->private_ticket && !fy_allocation_is_live(view->private_ticket))
-        return FY_FAIL(FERRY_BAD_ARGUMENT,
-                       "%s is a view of memory that has been freed, or lost in a reset of the GPU",
-                       name);
     if (!view->data && fy_count(&view->shape) > 0)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has a null pointer but the shape %s", name,
                        fy_shape_text(&view->shape).text);
     return check_span(view, name);
 }
 
-ferry_status fy_check_destination(const ferry_view *dst) {
-    FY_TRY(fy_check_view(dst, "dst"));
+ferry_status fy_check_writable(const ferry_view *dst) {
     if (dst->private_flags & FY_IS_READ_ONLY) return FY_FAIL(FERRY_READ_ONLY, "dst is read-only");
     if (fy_count(&dst->shape) == 0) return FERRY_OK;
     fy_order order = fy_memory_order(dst);
@@ -101,29 +93,9 @@ ferry_status fy_check_destination(const ferry_view *dst) {
     return FERRY_OK;
 }
 
-ferry_status fy_check_texture(const ferry_texture *texture, const char *name) {
-    if (texture->status != FERRY_OK)
-        return fy_replay_failure(
-            &(ferry_view){.status = texture->status, .private_ticket = texture->private_ticket},
-            name);
-    if (texture->dtype == 0)
-        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a zeroed or freed texture", name);
-    if (texture->private_ticket && !fy_allocation_is_live(texture->private_ticket))
-        return FY_FAIL(
-            FERRY_BAD_ARGUMENT,
-            "%s is a copy of a texture that has been freed, or lost in a reset of the GPU", name);
-    return FERRY_OK;
-}
-
 ferry_status fy_check_mode(ferry_mode mode) {
     if (mode >= FERRY_CONSTANT && mode <= FERRY_WRAP) return FERRY_OK;
     return FY_FAIL(FERRY_BAD_ARGUMENT, "options.mode %d is not a mode", mode);
-}
-
-ferry_status fy_check_pair(const ferry_view *dst, const ferry_view *src) {
-    if (dst->status == FERRY_OK && src->status != FERRY_OK) return fy_replay_failure(src, "src");
-    FY_TRY(fy_check_destination(dst));
-    return fy_check_view(src, "src");
 }
 
 ferry_status fy_check_convertible(const ferry_view *dst, const ferry_view *src) {
@@ -141,8 +113,7 @@ ferry_status fy_check_same_rank(const ferry_view *dst, const ferry_view *src) {
                    fy_shape_text(&src->shape).text, src->shape.rank);
 }
 
-ferry_status fy_check_copy(const ferry_view *dst, const ferry_view *src) {
-    FY_TRY(fy_check_pair(dst, src));
+ferry_status fy_check_same_shape(const ferry_view *dst, const ferry_view *src) {
     FY_TRY(fy_check_same_rank(dst, src));
     for (int a = 0; a < dst->shape.rank; a++)
         if (dst->shape.dim[a] != src->shape.dim[a])
@@ -150,7 +121,7 @@ ferry_status fy_check_copy(const ferry_view *dst, const ferry_view *src) {
                            "axis %d has length %" PRId64 " in dst %s but %" PRId64 " in src %s", a,
                            dst->shape.dim[a], fy_shape_text(&dst->shape).text, src->shape.dim[a],
                            fy_shape_text(&src->shape).text);
-    return fy_check_convertible(dst, src);
+    return FERRY_OK;
 }
 
 ferry_status fy_resolve_axis(int *axis, int rank, const char *name) {

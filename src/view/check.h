@@ -1,4 +1,4 @@
-/* Checks on what callers pass in. `name` is the argument's name in messages. */
+/* Checks that need only the values passed in. `name` is the argument's name in messages. */
 #pragma once
 
 #include "view/view.h"
@@ -9,21 +9,16 @@ ferry_status fy_check_layout(ferry_layout layout, bool may_be_pitched);
 /* FERRY_AUTO passes. */
 ferry_status fy_check_place(ferry_place place, const char *name);
 
-ferry_status fy_check_view(const ferry_view *view, const char *name);
-ferry_status fy_check_texture(const ferry_texture *texture, const char *name);
+/* Type, shape, place, pointer and strides, of a view that has not failed. */
+ferry_status fy_check_fields(const ferry_view *view, const char *name);
+
+/* A valid view may be written if it is not read-only, and no element lies on top of another. */
+ferry_status fy_check_writable(const ferry_view *dst);
+
 ferry_status fy_check_mode(ferry_mode mode);
-
-/* A valid view that may be written: not read-only, and with no element on top of another. */
-ferry_status fy_check_destination(const ferry_view *dst);
-
-/* A destination and a source. A failed view is reported ahead of any other fault. */
-ferry_status fy_check_pair(const ferry_view *dst, const ferry_view *src);
-
 ferry_status fy_check_convertible(const ferry_view *dst, const ferry_view *src);
 ferry_status fy_check_same_rank(const ferry_view *dst, const ferry_view *src);
-
-/* Everything that ferry_copy asks of its views. */
-ferry_status fy_check_copy(const ferry_view *dst, const ferry_view *src);
+ferry_status fy_check_same_shape(const ferry_view *dst, const ferry_view *src);
 
 /* Makes a negative axis count from the end. */
 ferry_status fy_resolve_axis(int *axis, int rank, const char *name);

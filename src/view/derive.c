@@ -1,11 +1,5 @@
-/* The view functions that change one axis, or only the order of axes. */
+/* Changes to one axis, or to the order of the axes. */
 #include "view/derive.h"
-
-ferry_status fy_begin_view(ferry_view *view, const char *function) {
-    fy_name_call(function);
-    view->private_flags &= ~(uint32_t)FY_OWNS;
-    return fy_check_view(view, "view");
-}
 
 static ferry_status resolve_position(int64_t *position, int64_t length, int64_t highest, int axis,
                                      const char *name) {
@@ -42,31 +36,7 @@ ferry_status fy_index_axis(ferry_view *view, int axis, int64_t i) {
     return FERRY_OK;
 }
 
-static ferry_status begin_on_axis(ferry_view *view, int *axis, const char *function) {
-    FY_TRY(fy_begin_view(view, function));
-    return fy_resolve_axis(axis, view->shape.rank, "axis");
-}
-
-ferry_view ferry_slice(ferry_view view, int axis, int64_t start, int64_t stop, int64_t step) {
-    ferry_status status = begin_on_axis(&view, &axis, __func__);
-    if (status == FERRY_OK) status = fy_slice_axis(&view, axis, start, stop, step);
-    return fy_finish_view(&view, status);
-}
-
-ferry_view ferry_index(ferry_view view, int axis, int64_t i) {
-    ferry_status status = begin_on_axis(&view, &axis, __func__);
-    if (status == FERRY_OK) status = fy_index_axis(&view, axis, i);
-    if (status == FERRY_OK) fy_drop_axis(&view, axis);
-    return fy_finish_view(&view, status);
-}
-
-ferry_view ferry_flip(ferry_view view, int axis) {
-    ferry_status status = begin_on_axis(&view, &axis, __func__);
-    if (status == FERRY_OK) status = fy_slice_axis(&view, axis, FERRY_END, FERRY_END, -1);
-    return fy_finish_view(&view, status);
-}
-
-static ferry_status permute(ferry_view *view, const int *axes) {
+ferry_status fy_permute(ferry_view *view, const int *axes) {
     const ferry_view original = *view;
     int rank = view->shape.rank;
     bool taken[FERRY_MAX_RANK] = {false};
@@ -81,13 +51,7 @@ static ferry_status permute(ferry_view *view, const int *axes) {
     return FERRY_OK;
 }
 
-ferry_view ferry_permute(ferry_view view, const int *axes) {
-    ferry_status status = fy_begin_view(&view, __func__);
-    if (status == FERRY_OK) status = permute(&view, axes);
-    return fy_finish_view(&view, status);
-}
-
-static ferry_status split_parts(ferry_view *view) {
+ferry_status fy_split_parts(ferry_view *view) {
     if (!fy_is_complex(view->dtype))
         return FY_FAIL(FERRY_TYPE_MISMATCH, "view is %s, which is not complex",
                        ferry_dtype_name(view->dtype));
@@ -98,16 +62,4 @@ static ferry_status split_parts(ferry_view *view) {
     view->stride[view->shape.rank] = fy_size(view->dtype);
     view->shape.dim[view->shape.rank++] = 2;
     return FERRY_OK;
-}
-
-ferry_view ferry_parts(ferry_view view) {
-    ferry_status status = fy_begin_view(&view, __func__);
-    if (status == FERRY_OK) status = split_parts(&view);
-    return fy_finish_view(&view, status);
-}
-
-ferry_view ferry_read_only(ferry_view view) {
-    ferry_status status = fy_begin_view(&view, __func__);
-    view.private_flags |= FY_IS_READ_ONLY;
-    return fy_finish_view(&view, status);
 }

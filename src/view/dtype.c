@@ -1,5 +1,7 @@
 #include "view/dtype.h"
 
+#include "view/convert.h"
+
 size_t ferry_dtype_size(ferry_dtype dtype) {
     return fy_is_dtype(dtype) ? (size_t)fy_size(dtype) : 0;
 }
@@ -24,4 +26,15 @@ ferry_dtype fy_raw_type(int64_t bytes) {
 ferry_dtype fy_floating_type(ferry_dtype dtype) {
     if (dtype == FERRY_F32 || fy_is_complex(dtype)) return dtype;
     return fy_size(dtype) <= 2 ? FERRY_F32 : FERRY_F64;
+}
+
+fy_element fy_element_of(double value, ferry_dtype dtype) {
+    fy_element element = {{0}};
+#define CONVERT(to, from, wide)                                                                    \
+    if (dtype == FERRY_##to) {                                                                     \
+        const fy_##to converted = FY_CONVERT(to, from, wide, value);                               \
+        memcpy(&element, &converted, sizeof converted);                                            \
+    }
+    FY_EACH_TARGET(CONVERT, F64, double)
+    return element;
 }

@@ -26,3 +26,11 @@ ferry_dtype fy_floating_type(ferry_dtype dtype);
 
 /* A type that stands for `bytes` raw bytes in a copy that does not convert. */
 ferry_dtype fy_raw_type(int64_t bytes);
+
+/* One element of any type. */
+typedef struct {
+    uint64_t bits[2];
+} fy_element;
+
+/* `value`, converted as a copy would convert it. */
+fy_element fy_element_of(double value, ferry_dtype dtype);

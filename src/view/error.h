@@ -1,4 +1,4 @@
-/* Failure messages: the thread's last one, and those that failed views carry. */
+/* The thread's last failure message, and the macros that pass a failure up. */
 #pragma once
 
 #include <ferry/ferry.h>
@@ -25,9 +25,3 @@ void fy_restore_error(const char *message);
 static inline ferry_status fy_first_failure(ferry_status first, ferry_status second) {
     return first != FERRY_OK ? first : second;
 }
-
-/* A view that carries `status` and this thread's last message. */
-ferry_view fy_failed_view(ferry_status status);
-
-/* Makes a failed view's message this thread's last one, and returns its status. */
-ferry_status fy_replay_failure(const ferry_view *view, const char *name);

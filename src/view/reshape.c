@@ -1,4 +1,4 @@
-/* The view functions that take a new shape. */
+/* Giving a view a new shape. */
 #include <string.h>
 
 #include "view/derive.h"
@@ -29,7 +29,7 @@ static bool restride(ferry_view *view, const ferry_view *old, ferry_layout layou
     return true;
 }
 
-static ferry_status reshape(ferry_view *view, const ferry_shape *shape, ferry_layout layout) {
+ferry_status fy_reshape(ferry_view *view, const ferry_shape *shape, ferry_layout layout) {
     FY_TRY(fy_check_shape(shape, view->dtype, "shape"));
     FY_TRY(fy_check_layout(layout, false));
     const ferry_view old = *view;
@@ -51,13 +51,7 @@ static ferry_status reshape(ferry_view *view, const ferry_shape *shape, ferry_la
     return FERRY_OK;
 }
 
-ferry_view ferry_reshape(ferry_view view, ferry_shape shape, ferry_layout order) {
-    ferry_status status = fy_begin_view(&view, __func__);
-    if (status == FERRY_OK) status = reshape(&view, &shape, order);
-    return fy_finish_view(&view, status);
-}
-
-static ferry_status broadcast(ferry_view *view, const ferry_shape *shape) {
+ferry_status fy_broadcast(ferry_view *view, const ferry_shape *shape) {
     FY_TRY(fy_check_shape(shape, view->dtype, "shape"));
     const ferry_view old = *view;
     int added = shape->rank - old.shape.rank;
@@ -76,10 +70,4 @@ static ferry_status broadcast(ferry_view *view, const ferry_shape *shape) {
                            shape->dim[added + a]);
     }
     return FERRY_OK;
-}
-
-ferry_view ferry_broadcast(ferry_view view, ferry_shape shape) {
-    ferry_status status = fy_begin_view(&view, __func__);
-    if (status == FERRY_OK) status = broadcast(&view, &shape);
-    return fy_finish_view(&view, status);
 }

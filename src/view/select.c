@@ -110,10 +110,9 @@ static ferry_status apply(ferry_view *view, const parser *p) {
     return FERRY_OK;
 }
 
-ferry_view ferry_select(ferry_view view, const char *spec) {
+ferry_status fy_select(ferry_view *view, const char *spec) {
+    if (!spec) return FY_FAIL(FERRY_BAD_ARGUMENT, "spec is null");
     parser p = {.spec = spec, .at = spec};
-    ferry_status status = fy_begin_view(&view, __func__);
-    if (status == FERRY_OK) status = spec ? parse(&p) : FY_FAIL(FERRY_BAD_ARGUMENT, "spec is null");
-    if (status == FERRY_OK) status = apply(&view, &p);
-    return fy_finish_view(&view, status);
+    FY_TRY(parse(&p));
+    return apply(view, &p);
 }

@@ -179,13 +179,3 @@ void fy_cpu_move_here(const fy_move *move) {
     job.boxes_per_piece = job.grid.boxes;
     move_piece(&job, 0);
 }
-
-fy_element fy_element_of(double value, ferry_dtype dtype) {
-    fy_element element = {{0}};
-    fy_move move = {.data = {(char *)&element, (char *)&value},
-                    .type = {dtype, FERRY_F64},
-                    .rank = 1,
-                    .axis = {{1, {fy_size(dtype), sizeof value}}}};
-    kernels()->convert(&move, &(fy_lookahead){.run_bytes = 0});
-    return element;
-}

@@ -29,5 +29,3 @@ void fy_cpu_move(const fy_move *move);
 
 /* On this thread alone, leaving the result in its cache. */
 void fy_cpu_move_here(const fy_move *move);
-
-fy_element fy_element_of(double value, ferry_dtype dtype);
