@@ -3,8 +3,9 @@
 
 #include "plan/border.h"
 #include "plan/fft.h"
-#include "plan/route.h"
+#include "plan/local.h"
 #include "plan/sampling.h"
+#include "system/pool.h"
 
 /* Where work runs. On the host it runs at once, and the stream is null. */
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
 static inline bool fy_is_default_stream(ferry_stream stream) { return (uintptr_t)stream <= 2; }
 
 typedef struct {
+    ferry_status (*describe)(ferry_place place, char *text, size_t size);
+
     /* `release` first waits for all work that might use the memory. */
     ferry_status (*allocate)(ferry_place place, int64_t bytes, char **memory);
     void (*release)(ferry_place place, char *memory);
@@ -25,7 +28,7 @@ typedef struct {
     void (*give_back)(fy_queue queue, char *memory);
 
     /* The sides of a move share no byte. A fill uses only the destination's side. */
-    ferry_status (*move)(fy_queue queue, const fy_move *move);
+    ferry_status (*move)(fy_queue queue, const fy_local_plan *plan);
     ferry_status (*fill)(fy_queue queue, const fy_move *move, const fy_element *value);
 
     /* Both are asked before an FFT writes anything. The second gives the work area that the pass
@@ -39,9 +42,32 @@ typedef struct {
 
     ferry_status (*sample)(fy_queue queue, const fy_sampling *sampling);
 
-    int64_t in_place_bytes; /* scratch for a move in place */
-    int64_t slab_bytes;     /* an FFT loads this much at a time; other scratch is a share of it */
+    int64_t slab_bytes; /* an FFT loads this much at a time; other scratch is a share of it */
 } fy_backend;
+
+/* A move that is under way on the CPU's threads. It is complete when its batch is finished. */
+typedef struct {
+    fy_batch batch;
+    fy_local_plan plan;
+    int writing; /* this and the next are the back end's own */
+    bool demotes_source;
+} fy_cpu_job;
+
+/* The CPU is a back end that also does the host's half of the ring. */
+typedef struct {
+    fy_backend local;
+
+    /* Into a pinned buffer that a GPU reads next, and out of one that it writes next. */
+    void (*start_packing)(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes);
+    void (*start_unpacking)(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes);
+
+    /* Maps the pages of a large destination that has never been touched. */
+    void (*prepare_pages)(const fy_move *move);
+
+    /* A GPU writes slowly to cache lines that a core still holds. Once the threads have read this
+     * much more, their L2 caches hold none of a buffer. */
+    int64_t (*l2_eviction_bytes)(void);
+} fy_cpu_backend;
 
 typedef struct {
     ferry_place place;
@@ -64,7 +90,6 @@ typedef struct {
     ferry_status (*count)(int *count);
     bool (*is_started)(void);
     ferry_place (*current)(void);
-    ferry_status (*describe)(ferry_place place, char *text, size_t size);
 
     /* FERRY_NO_DEVICE, and why, if this build has no kernels for the GPU. It starts no GPU. */
     ferry_status (*check_kernels)(ferry_place gpu);
@@ -126,16 +151,14 @@ typedef struct {
     /* Holds back new work on `later` until the work now on `earlier` is done. */
     ferry_status (*order)(fy_queue later, fy_queue earlier);
 
-    int64_t driver_bytes; /* the most ordinary memory that is left to the driver */
-    int64_t relay_bytes;
-    int64_t least_chunk_bytes, block_bytes; /* the ring's chunks lie between these */
+    fy_gpu_limits limits;
 } fy_gpu_backend;
 
-extern const fy_backend fy_cpu;
+extern const fy_cpu_backend fy_cpu;
 
 /* The build links one of: CUDA, a stand-in for a build without it, or the tests' simulator. */
 extern const fy_gpu_backend fy_gpu;
 
 static inline const fy_backend *fy_backend_of(ferry_place place) {
-    return fy_is_gpu(place) ? &fy_gpu.local : &fy_cpu;
+    return fy_is_gpu(place) ? &fy_gpu.local : &fy_cpu.local;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/border.h"
-#include "plan/grid.h"
+#include "plan/local.h"
 
 /* A launch covers no more elements, so that its indices fit in 31 bits. */
 enum { FY_LAUNCH_ELEMENTS = 1 << 30 };
@@ -120,9 +120,6 @@ typedef struct {
     fy_tile_grid_axis grid[FY_MAX_AXES];
 } fy_tile_plan;
 
-/* A smaller move stays in the cache, and is not worth the planning. */
-enum { FY_LEAST_TILED_BYTES = 512 * FY_KIB };
-
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes);
 
 void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move);
@@ -131,16 +128,15 @@ void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move);
  * `tile` has the strides of the two buffers. */
 void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search);
 
-/* ---- Launching --------------------------------------------------------------------------------
- */
+/* ---- One launch of either kernel ------------------------------------------------------------- */
 
 typedef struct {
-    ferry_status (*rows)(const fy_rows_plan *plan, ferry_stream stream);
-    ferry_status (*tiles)(const fy_tile_plan *plan, ferry_stream stream);
-    ferry_stream stream;
-    int64_t most_elements, least_tiled_bytes;
-} fy_launcher;
+    bool is_tiled;
+    union {
+        fy_rows_plan rows;
+        fy_tile_plan tiles;
+    };
+} fy_launch_plan;
 
-/* Plans and launches a move, or a fill if there is a `value`. */
-ferry_status fy_launch_move(const fy_launcher *launcher, const fy_move *move,
-                            const fy_element *value);
+/* For box `index` of a plan whose method is one of the kernels. */
+void fy_plan_launch(fy_launch_plan *launch, const fy_local_plan *plan, int64_t index);

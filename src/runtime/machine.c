@@ -1,7 +1,6 @@
 /* What the library knows of the machine it runs on. */
 #include <stdio.h>
 
-#include "backend/cpu/fft.h"
 #include "runtime/place.h"
 #include "system/pool.h"
 #include "view/check.h"
@@ -21,12 +20,8 @@ ferry_status ferry_describe(ferry_place place, char *text, size_t size) {
     FY_TRY(fy_check_text(text, size));
     FY_TRY(fy_resolve_place(&place));
     char details[FY_MESSAGE_BYTES];
-    if (!fy_is_gpu(place)) {
-        snprintf(text, size, "CPU: %d threads; %s", fy_thread_count(), fy_cpu_fft_name());
-        return FERRY_OK;
-    }
-    FY_TRY(fy_gpu.describe(place, details, sizeof details));
-    snprintf(text, size, "%s: %s", fy_place_text(place).text, details);
+    FY_TRY(fy_backend_of(place)->describe(place, details, sizeof details));
+    snprintf(text, size, "%s: %s", fy_is_gpu(place) ? fy_place_text(place).text : "CPU", details);
     return FERRY_OK;
 }
 

@@ -12,8 +12,3 @@ ferry_status fy_find_usable_gpu(ferry_place *place);
 
 /* The GPU for work that names none, such as pinning memory. CUDA must have been started. */
 ferry_place fy_nearest_gpu(void);
-
-/* The place whose processor works on this memory. */
-static inline ferry_place fy_processor_of(ferry_place place) {
-    return fy_is_gpu(place) ? place : FERRY_HOST;
-}

@@ -22,7 +22,7 @@ static int64_t most_blocks(void) {
     if (limit_bytes == 0)
         limit_bytes = FY_MIB * fy_setting("FERRY_STAGING_MIB", LEAST_LIMIT_MIB, MOST_LIMIT_MIB,
                                           DEFAULT_LIMIT_MIB);
-    return limit_bytes / fy_gpu.block_bytes;
+    return limit_bytes / fy_gpu.limits.block_bytes;
 }
 
 /* Drops those that a reset has destroyed on the way. Null if none is left. */
@@ -52,7 +52,7 @@ static void release_surplus(void) {
 
 static ferry_status create_block(ferry_place gpu, fy_staging_block **block) {
     char *memory = NULL;
-    FY_TRY(fy_gpu.pin(gpu, fy_gpu.block_bytes, &memory));
+    FY_TRY(fy_gpu.pin(gpu, fy_gpu.limits.block_bytes, &memory));
     *block = malloc(sizeof **block);
     if (*block) {
         **block = (fy_staging_block){memory, gpu, fy_gpu.resets(gpu), NULL};

@@ -4,7 +4,7 @@
 #include "backend/table.h"
 
 typedef struct fy_staging_block {
-    char *memory;    /* fy_gpu.block_bytes of it */
+    char *memory;    /* fy_gpu.limits.block_bytes of it */
     ferry_place gpu; /* that pinned it */
     uint32_t resets;
     struct fy_staging_block *next_idle;

@@ -1,6 +1,7 @@
 #include "system/pool.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ bool fy_help(fy_batch *batch) {
     unlock_queue();
     if (!has_piece) return false;
     batch->run(batch->context, piece);
-    batch->finished++;
+    __atomic_fetch_add(&batch->finished, 1, __ATOMIC_SEQ_CST);
     return true;
 }
 
@@ -130,7 +131,9 @@ void fy_submit(fy_batch *batch, fy_piece_function run, void *context, int64_t pi
     if (workers - sleepers < wanted) wake_two();
 }
 
-bool fy_is_finished(fy_batch *batch) { return batch->finished == batch->pieces; }
+bool fy_is_finished(fy_batch *batch) {
+    return __atomic_load_n(&batch->finished, __ATOMIC_SEQ_CST) == batch->pieces;
+}
 
 void fy_finish(fy_batch *batch) {
     while (fy_help(batch)) continue;

@@ -1,7 +1,6 @@
 /* The thread pool. Workers start when first needed, and sleep soon after the work ends. */
 #pragma once
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,7 +13,7 @@ typedef struct fy_batch {
     fy_piece_function run;
     void *context;
     int64_t pieces, taken;
-    _Atomic int64_t finished;
+    int64_t finished; /* atomic, by built-ins, since C++ reads this header too */
     struct fy_batch *later;
 } fy_batch;
 

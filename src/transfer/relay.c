@@ -18,7 +18,7 @@ static ferry_status send(fy_queue queue, const fy_move *move) {
 
 ferry_status fy_relay_chunk(fy_queue queue, const fy_move *chunk, char **scratch,
                             int64_t scratch_bytes) {
-    int far = fy_far_side(queue, chunk);
+    int far = fy_far_side(queue.place, chunk);
     fy_move move = *chunk, leg[2];
     fy_simplify(&move, far);
     fy_dma dma;
@@ -27,7 +27,7 @@ ferry_status fy_relay_chunk(fy_queue queue, const fy_move *chunk, char **scratch
     if (!*scratch) FY_TRY(fy_gpu.local.borrow(queue, scratch_bytes, scratch));
     fy_split_move(&move, (fy_buffer){*scratch, move.type[far], queue.place, far == FY_DST}, leg);
     for (int side = FY_SRC; side >= FY_DST; side--)
-        FY_TRY((side == far ? send : fy_gpu.local.move)(queue, &leg[side]));
+        FY_TRY((side == far ? send : fy_move_locally)(queue, &leg[side]));
     return FERRY_OK;
 }
 
@@ -49,7 +49,7 @@ static ferry_status relay_between_buffers(relay *r, const fy_move *chunk) {
         }
         fy_queue there;
         FY_TRY(fy_hop(r->queue, r->far_buffer.place, &there));
-        FY_TRY(fy_hop_back(r->queue, there, fy_gpu.local.move(there, &leg[side])));
+        FY_TRY(fy_hop_back(r->queue, there, fy_move_locally(there, &leg[side])));
     }
     return FERRY_OK;
 }
@@ -66,24 +66,17 @@ static ferry_status relay_chunks(relay *r, const fy_grid *grid) {
     return status;
 }
 
-ferry_status fy_run_relay(fy_queue queue, const fy_move *whole) {
-    relay r = {.queue = queue, .far = fy_far_side(queue, whole)};
-    fy_move move = *whole;
-    fy_simplify(&move, r.far);
-    ferry_place far_place = move.place[r.far];
-    ferry_dtype wire = fy_is_gpu(far_place) ? fy_wire_type(&move, !r.far) : move.type[r.far];
-    int64_t distinct = fy_side_bytes(&move, r.far) / fy_side_size(&move, r.far);
-    r.scratch_bytes = fy_min(distinct * fy_size(wire), fy_gpu.relay_bytes);
-    fy_grid grid = fy_cut_chunks(&move, r.far, r.scratch_bytes / fy_size(wire));
-    if (!fy_is_gpu(far_place) || (wire == move.type[r.far] && fy_dma_can_reach(&move, r.far)))
-        return relay_chunks(&r, &grid);
+ferry_status fy_run_relay(fy_queue queue, const fy_copy_plan *plan) {
+    relay r = {.queue = queue, .far = plan->far, .scratch_bytes = plan->buffer_bytes};
+    if (!plan->needs_far_buffer) return relay_chunks(&r, &plan->chunks);
 
+    const ferry_place far_place = plan->move.place[plan->far];
+    r.far_buffer = (fy_buffer){NULL, plan->buffer_type, far_place, false};
     fy_queue there;
-    r.far_buffer = (fy_buffer){NULL, wire, far_place, false};
     FY_TRY(fy_hop(queue, far_place, &there));
     FY_TRY(fy_gpu.local.borrow(there, r.scratch_bytes, &r.far_buffer.data));
     ferry_status status = fy_hop_back(queue, there, FERRY_OK);
-    if (status == FERRY_OK) status = relay_chunks(&r, &grid);
+    if (status == FERRY_OK) status = relay_chunks(&r, &plan->chunks);
     status = fy_first_failure(status, fy_gpu.order(there, queue));
     fy_gpu.local.give_back(there, r.far_buffer.data);
     return status;

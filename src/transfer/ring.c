@@ -3,8 +3,6 @@
  * that order, and a download in the other. Several chunks are in flight at once, each in a slot. */
 #include <sched.h>
 
-#include "backend/cpu/memory.h"
-#include "backend/cpu/move.h"
 #include "runtime/staging.h"
 #include "transfer/routes.h"
 
@@ -13,9 +11,6 @@ enum { MOST_SLOTS = 4 };
 enum { MOST_BLOCKS = 16 };
 /* More would share the bus and the threads, and so delay the first. */
 enum { MOST_IN_FIRST_STAGE = 2 };
-enum { LEAST_CHUNKS = 8 };
-/* Fewer threads take so long over a block that the next ones leave the cache. */
-enum { THREADS_FOR_BLOCK = 4 };
 
 typedef struct {
     char *scratch;
@@ -25,10 +20,9 @@ typedef struct {
 } slot;
 
 typedef struct {
-    fy_grid grid;
+    const fy_copy_plan *plan;
     int host; /* the host's side */
-    ferry_dtype wire;
-    int64_t bytes, chunk_bytes; /* on the bus */
+    int64_t chunk_bytes;
     fy_staging_block *block[MOST_BLOCKS];
     int blocks, slots;
     int64_t cells, block_cells;
@@ -47,9 +41,9 @@ static char *cell_of(const ring *r, int64_t chunk) {
 static ferry_status begin_stage(ring *r, slot *s, int side) {
     if (side != r->host) return fy_relay_chunk(s->lane, &s->leg[side], &s->scratch, r->chunk_bytes);
     if (side == FY_SRC)
-        fy_start_packing(&s->job, &s->leg[side], r->bytes);
+        fy_cpu.start_packing(&s->job, &s->leg[side], r->plan->bus_bytes);
     else
-        fy_start_unpacking(&s->job, &s->leg[side], r->cells * r->chunk_bytes);
+        fy_cpu.start_unpacking(&s->job, &s->leg[side], r->cells * r->chunk_bytes);
     return FERRY_OK;
 }
 
@@ -72,10 +66,10 @@ static ferry_status turn(ring *r) {
     if (r->advanced < r->begun) FY_TRY(poll_stage(r, r->advanced, FY_SRC, &is_done));
     if (is_done) return begin_stage(r, slot_of(r, r->advanced++), FY_DST);
 
-    if (r->begun < r->grid.boxes && r->begun - r->ended < r->slots &&
+    if (r->begun < r->plan->chunks.boxes && r->begun - r->ended < r->slots &&
         r->begun - r->advanced < MOST_IN_FIRST_STAGE) {
-        fy_move chunk = fy_box(&r->grid, r->begun);
-        const fy_buffer cell = {cell_of(r, r->begun), r->wire, FERRY_PINNED, false};
+        fy_move chunk = fy_box(&r->plan->chunks, r->begun);
+        const fy_buffer cell = {cell_of(r, r->begun), r->plan->buffer_type, FERRY_PINNED, false};
         slot *s = slot_of(r, r->begun++);
         fy_split_move(&chunk, cell, s->leg);
         return begin_stage(r, s, FY_SRC);
@@ -97,7 +91,7 @@ static ferry_status spin(ring *r, ferry_place gpu) {
         status = fy_take_lane(&s->lane);
         opened += status == FERRY_OK;
     }
-    while (r->ended < r->grid.boxes && status == FERRY_OK) status = turn(r);
+    while (r->ended < r->plan->chunks.boxes && status == FERRY_OK) status = turn(r);
     for (slot *s = r->slot + opened - 1; s >= r->slot; s--) {
         if (status != FERRY_OK) {
             fy_finish(&s->job.batch);
@@ -109,19 +103,12 @@ static ferry_status spin(ring *r, ferry_place gpu) {
     return status;
 }
 
-static int64_t chunk_bytes_for(const ring *r) {
-    int64_t most =
-        fy_gpu.block_bytes * fy_min(fy_thread_count(), THREADS_FOR_BLOCK) / THREADS_FOR_BLOCK;
-    int64_t bytes = fy_gpu.least_chunk_bytes;
-    while (2 * bytes <= most && bytes * LEAST_CHUNKS < r->bytes) bytes *= 2;
-    return bytes;
-}
-
 /* A download has more cells than slots, so that each has left the cores' caches by its turn. */
 static ferry_status take_cells(ring *r, ferry_place gpu) {
-    int64_t bytes = r->host == FY_DST ? fy_forgotten_after_bytes() : 0;
-    int64_t wanted = fy_min(r->grid.boxes, fy_max(fy_ceil_div(bytes, r->chunk_bytes), MOST_SLOTS));
-    r->block_cells = fy_gpu.block_bytes / r->chunk_bytes;
+    int64_t bytes = r->host == FY_DST ? fy_cpu.l2_eviction_bytes() : 0;
+    int64_t wanted =
+        fy_min(r->plan->chunks.boxes, fy_max(fy_ceil_div(bytes, r->chunk_bytes), MOST_SLOTS));
+    r->block_cells = fy_gpu.limits.block_bytes / r->chunk_bytes;
     int64_t blocks = fy_min(fy_ceil_div(wanted, r->block_cells), MOST_BLOCKS);
     FY_TRY(fy_take_blocks(gpu, r->block, (int)blocks, &r->blocks));
     r->cells = fy_min(wanted, r->blocks * r->block_cells);
@@ -136,18 +123,11 @@ static void return_cells(const ring *r) {
     fy_return_blocks(r->block + oldest, r->blocks - oldest);
 }
 
-ferry_status fy_run_ring(fy_queue queue, const fy_move *whole) {
+ferry_status fy_run_ring(fy_queue queue, const fy_copy_plan *plan) {
     FY_TRY(fy_refuse_capture(queue, "a copy that the CPU packs; use dense pinned memory"));
     FY_TRY(fy_gpu.wait(queue));
-    ring r = {.host = fy_far_side(queue, whole)};
-    fy_move move = *whole;
-    fy_simplify(&move, r.host);
-    if (r.host == FY_DST && move.place[FY_DST] == FERRY_HOST) fy_prepare_pages(&move);
-
-    r.wire = fy_wire_type(&move, !r.host);
-    r.bytes = fy_side_bytes(&move, r.host) / fy_side_size(&move, r.host) * fy_size(r.wire);
-    r.chunk_bytes = chunk_bytes_for(&r);
-    r.grid = fy_cut_chunks(&move, r.host, r.chunk_bytes / fy_size(r.wire));
+    if (plan->move.place[FY_DST] == FERRY_HOST) fy_cpu.prepare_pages(&plan->move);
+    ring r = {.plan = plan, .host = plan->far, .chunk_bytes = plan->buffer_bytes};
     FY_TRY(take_cells(&r, queue.place));
     ferry_status status = spin(&r, queue.place);
     return_cells(&r);

@@ -28,7 +28,7 @@ static ferry_status write_part(const ferry_view *part, const ferry_view *from, v
     const border_writer *writer = context;
     const fy_backend *backend = fy_backend_of(writer->queue.place);
     fy_move move = from ? fy_move_between(part, from) : fy_move_filling(part);
-    return from ? backend->move(writer->queue, &move)
+    return from ? fy_move_locally(writer->queue, &move)
                 : backend->fill(writer->queue, &move, writer->constant);
 }
 

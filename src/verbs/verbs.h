@@ -1,12 +1,11 @@
 /* The verbs without their checks, for each other's use. The queue may be on any processor. */
 #pragma once
 
-#include "runtime/queue.h"
+#include "transfer/copy.h"
 
 /* Gives the view recorded memory in its place, and the ticket for it. */
 ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gpu);
 
-ferry_status fy_copy(fy_queue queue, const ferry_view *dst, const ferry_view *src);
 ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value);
 ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                     const fy_border *border);

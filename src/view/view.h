@@ -19,6 +19,11 @@ static inline bool fy_is_gpu(ferry_place place) {
 }
 static inline int fy_gpu_number(ferry_place place) { return place - FERRY_GPU(0); }
 
+/* The place whose processor works on this memory. */
+static inline ferry_place fy_processor_of(ferry_place place) {
+    return fy_is_gpu(place) ? place : FERRY_HOST;
+}
+
 int64_t fy_count(const ferry_shape *shape);
 
 /* The addresses from a view's lowest byte to just past its highest. */

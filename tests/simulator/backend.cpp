@@ -86,7 +86,7 @@ ferry_status scale(fy_queue queue, char *data, ferry_dtype type, int64_t count, 
     FY_TRY(sim::begin_operation());
     data = sim::reach(data, queue.place);
     sim::stream_of(queue).push([=] {
-        fy_cpu.scale({FERRY_HOST, nullptr}, data, type, count, factor);
+        fy_cpu.local.scale({FERRY_HOST, nullptr}, data, type, count, factor);
     });
     return FERRY_OK;
 }
@@ -136,6 +136,10 @@ ferry_status order(fy_queue later, fy_queue earlier) {
 
 constexpr fy_backend make_local() {
     fy_backend local = {};
+    local.describe = [](ferry_place, char *text, size_t size) -> ferry_status {
+        snprintf(text, size, "simulated");
+        return FERRY_OK;
+    };
     local.allocate = [](ferry_place place, int64_t bytes, char **memory) {
         return allocate(place, bytes, memory, false);
     };
@@ -147,16 +151,20 @@ constexpr fy_backend make_local() {
         return allocate(queue.place, bytes, memory, true);
     };
     local.give_back = give_back;
-    local.move = [](fy_queue queue, const fy_move *move) {
-        return sim::launch(queue, move, nullptr);
+    local.move = [](fy_queue queue, const fy_local_plan *plan) {
+        return plan->method == FY_GPU_MEMCPY ? transfer(queue, &plan->dma)
+                                             : sim::launch(queue, plan);
     };
-    local.fill = sim::launch;
+    local.fill = [](fy_queue queue, const fy_move *move, const fy_element *value) {
+        fy_local_plan plan;
+        fy_plan_gpu_fill(&plan, move, value, &fy_gpu.limits);
+        return sim::launch(queue, &plan);
+    };
     local.can_transform = fy_cpu_can_transform;
     local.prepare_transform = prepare_transform;
     local.transform = transform;
     local.scale = scale;
     local.sample = sample;
-    local.in_place_bytes = 1024;
     local.slab_bytes = 2048;
     return local;
 }
@@ -199,10 +207,6 @@ constexpr fy_gpu_backend make_gpu() {
     };
     gpu.is_started = [] { return true; };
     gpu.current = [] { return current_gpu; };
-    gpu.describe = [](ferry_place, char *text, size_t size) -> ferry_status {
-        snprintf(text, size, "simulated");
-        return FERRY_OK;
-    };
     gpu.check_kernels = [](ferry_place) -> ferry_status { return FERRY_OK; };
     gpu.nearest = [](ferry_place) { return current_gpu; };
     gpu.pin = [](ferry_place, int64_t bytes, char **memory) {
@@ -233,10 +237,13 @@ constexpr fy_gpu_backend make_gpu() {
     add_streams(gpu);
     gpu.resets = [](ferry_place) { return uint32_t{0}; };
     gpu.order = order;
-    gpu.driver_bytes = 256;
-    gpu.relay_bytes = 32768;
-    gpu.least_chunk_bytes = 256;
-    gpu.block_bytes = 16384;
+    gpu.limits.launch_elements = 50000;
+    gpu.limits.least_tiled_bytes = 64;
+    gpu.limits.in_place_bytes = 1024;
+    gpu.limits.driver_bytes = 256;
+    gpu.limits.relay_bytes = 32768;
+    gpu.limits.least_chunk_bytes = 256;
+    gpu.limits.block_bytes = 16384;
     return gpu;
 }
 

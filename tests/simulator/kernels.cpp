@@ -31,9 +31,14 @@ ferry_status queue_tiles(const fy_tile_plan *given, ferry_stream stream) {
 
 } // namespace
 
-ferry_status sim::launch(fy_queue queue, const fy_move *move, const fy_element *value) {
-    const fy_launcher launcher = {queue_rows, queue_tiles, &stream_of(queue), 50000, 64};
-    return fy_launch_move(&launcher, move, value);
+ferry_status sim::launch(fy_queue queue, const fy_local_plan *plan) {
+    for (int64_t i = 0; i < plan->grid.boxes; i++) {
+        fy_launch_plan launch;
+        fy_plan_launch(&launch, plan, i);
+        FY_TRY(launch.is_tiled ? queue_tiles(&launch.tiles, &stream_of(queue))
+                               : queue_rows(&launch.rows, &stream_of(queue)));
+    }
+    return FERRY_OK;
 }
 
 ferry_status sim::launch_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,

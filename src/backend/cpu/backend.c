@@ -1,4 +1,5 @@
 /* The CPU's entries in the back-end table. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "backend/cpu/fft.h"
@@ -6,6 +7,11 @@
 #include "backend/cpu/move.h"
 #include "backend/cpu/sample.h"
 #include "backend/table.h"
+
+static ferry_status describe(ferry_place place, char *text, size_t size) {
+    snprintf(text, size, "%d threads; %s", fy_thread_count(), fy_cpu_fft_name());
+    return FERRY_OK;
+}
 
 static ferry_status allocate(ferry_place place, int64_t bytes, char **memory) {
     return fy_allocate_host(bytes, memory);
@@ -19,8 +25,8 @@ static ferry_status borrow(fy_queue queue, int64_t bytes, char **memory) {
 
 static void give_back(fy_queue queue, char *memory) { free(memory); }
 
-static ferry_status run_move(fy_queue queue, const fy_move *move) {
-    fy_cpu_move(move);
+static ferry_status run_move(fy_queue queue, const fy_local_plan *plan) {
+    fy_run_cpu_plan(plan);
     return FERRY_OK;
 }
 
@@ -90,16 +96,22 @@ static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
     return FERRY_OK;
 }
 
-const fy_backend fy_cpu = {.allocate = allocate,
-                           .release = release,
-                           .borrow = borrow,
-                           .give_back = give_back,
-                           .move = run_move,
-                           .fill = fill,
-                           .can_transform = fy_cpu_can_transform,
-                           .prepare_transform = prepare_transform,
-                           .transform = transform,
-                           .scale = scale,
-                           .sample = sample,
-                           .in_place_bytes = 4 * FY_MIB,
-                           .slab_bytes = 16 * FY_MIB};
+const fy_cpu_backend fy_cpu = {
+    .local = {.describe = describe,
+              .allocate = allocate,
+              .release = release,
+              .borrow = borrow,
+              .give_back = give_back,
+              .move = run_move,
+              .fill = fill,
+              .can_transform = fy_cpu_can_transform,
+              .prepare_transform = prepare_transform,
+              .transform = transform,
+              .scale = scale,
+              .sample = sample,
+              /* Half of a typical L3, so that a slab stays there between passes. */
+              .slab_bytes = 16 * FY_MIB},
+    .start_packing = fy_start_packing,
+    .start_unpacking = fy_start_unpacking,
+    .prepare_pages = fy_prepare_pages,
+    .l2_eviction_bytes = fy_l2_eviction_bytes};

@@ -38,7 +38,7 @@ static inline fy_lookahead fy_source_runs(const fy_move *box) {
         const fy_axis *axis = &box->axis[order.axis[i]];
         int64_t stride = fy_abs(axis->stride[FY_SRC]);
         if (stride == 0) break;
-        if (ahead.rank == 0 && stride <= ahead.run_bytes + FY_LINE_BYTES / 2) {
+        if (ahead.rank == 0 && stride <= ahead.run_bytes + FY_CPU_LINE_BYTES / 2) {
             ahead.run_bytes += (axis->n - 1) * stride;
         } else {
             ahead.n[ahead.rank] = axis->n;
@@ -69,7 +69,7 @@ static inline void fy_look_ahead(fy_lookahead *ahead, int64_t bytes) {
     while (bytes > 0 && ahead->run_bytes > 0) {
         int64_t at = ahead->fetched, end = fy_min(at + bytes, ahead->run_bytes);
         bytes -= end - at;
-        for (; at < end; at += FY_LINE_BYTES) fy_fetch_parts(ahead, at);
+        for (; at < end; at += FY_CPU_LINE_BYTES) fy_fetch_parts(ahead, at);
         ahead->fetched = at;
         if (at < ahead->run_bytes) return;
         fy_fetch_parts(ahead, ahead->run_bytes - 1);

@@ -3,16 +3,10 @@
 #include "backend/cpu/loops.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/simd.h"
-#include "plan/tile_shape.h"
 #include "system/stack.h"
 
-/* A conversion may need two buffers. A transpose needs one, and has the room of both. */
-enum {
-    BOX_BYTES = 32 * FY_KIB,
-    BUFFER_BYTES = (BOX_BYTES * 4 / 3 / FY_LINE_BYTES + 1) * FY_LINE_BYTES
-};
+enum { BUFFER_BYTES = (FY_CPU_BOX_BYTES * 4 / 3 / FY_CPU_LINE_BYTES + 1) * FY_CPU_LINE_BYTES };
 _Static_assert(2 * BUFFER_BYTES <= FY_THREAD_BUFFER_BYTES, "both buffers fit");
-enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
 enum { LEAST_STREAMED_MOVE_BYTES = 8 * FY_MIB, LONG_RUN_BYTES = 256 };
 
 /* Demoting a line to the shared cache spares the bus or the memory, but slows the thread. */
@@ -83,66 +77,33 @@ static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead, char 
 static void demote_source(const fy_move *box) {
     fy_lookahead runs = fy_source_runs(box);
     for (; runs.run_bytes > 0; fy_next_run(&runs))
-        for (int64_t at = 0; at < runs.run_bytes; at += FY_LINE_BYTES)
+        for (int64_t at = 0; at < runs.run_bytes; at += FY_CPU_LINE_BYTES)
             fy_demote_line((uintptr_t)(runs.run + at));
 }
 
 static void move_piece(void *context, int64_t piece) {
     const fy_cpu_job *job = context;
-    int64_t first = piece * job->boxes_per_piece;
-    int64_t end = fy_min(first + job->boxes_per_piece, job->grid.boxes);
-    fy_move next = fy_box(&job->grid, first);
+    int64_t first = piece * job->plan.boxes_per_piece;
+    int64_t end = fy_min(first + job->plan.boxes_per_piece, job->plan.grid.boxes);
+    fy_move next = fy_box(&job->plan.grid, first);
     char *buffer = fy_take_thread_buffer();
     for (int64_t i = first; i < end; i++) {
         fy_move box = next;
         fy_lookahead ahead = {.run_bytes = 0};
-        if (i + 1 < end) next = fy_box(&job->grid, i + 1);
+        if (i + 1 < end) next = fy_box(&job->plan.grid, i + 1);
         if (i + 1 < end && job->writing != FY_WRITE_CACHED) {
             ahead = fy_source_runs(&next);
             fy_divide_into_parts(&ahead);
         }
-        move_box(box, job->writing, &ahead, buffer);
+        move_box(box, (fy_writing)job->writing, &ahead, buffer);
         if (job->demotes_source) demote_source(&box);
     }
     fy_return_thread_buffer(buffer);
     if (job->writing == FY_WRITE_STREAMED) fy_end_streaming();
 }
 
-static fy_grid cut_boxes(const fy_move *move, int64_t size) {
-    if (move->rank == 1 || fy_elements(move) * size <= BOX_BYTES)
-        return fy_cut_in_order(move, BOX_BYTES / size);
-    fy_axis_list order = fy_side_order(move, FY_SRC);
-    bool transposes = false;
-    for (int i = 0; i < order.count; i++) transposes |= order.axis[i] != i;
-    const fy_tile_goal goal = {
-        .elements = (transposes && !fy_converts(move) ? 2 * BOX_BYTES : BOX_BYTES) / size,
-        .line_bytes = FY_LINE_BYTES,
-        .sector_bytes = FY_LINE_BYTES,
-        .run = {[FY_DST] = {.on_line = 64, .elsewhere = 512},
-                [FY_SRC] = {.on_line = 512, .elsewhere = 576}},
-        .tile_cost = 4000,
-        .search_from = 8 * FY_MIB / size};
-    return fy_cut_tiles(move, &goal);
-}
-
-/* Returns the number of pieces. */
-static int64_t plan_job(fy_cpu_job *job, const fy_move *whole, fy_writing writing) {
-    fy_move move = *whole;
-    fy_choose_unit(&move, FY_MAX_ELEMENT, false);
-    int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
-    int64_t bytes = fy_elements(&move) * size;
-    job->writing = writing;
-    job->demotes_source = false;
-    int64_t piece_bytes = LEAST_PIECE_BYTES;
-    if (bytes > piece_bytes)
-        piece_bytes = fy_clamp(bytes / fy_thread_count() / 2, piece_bytes, MOST_PIECE_BYTES);
-    /* One run needs no buffer, and the processor fetches ahead in it unaided. */
-    bool is_one_run = move.rank == 1 && !fy_converts(&move) && fy_has_packed_rows(&move, FY_DST) &&
-                      fy_has_packed_rows(&move, FY_SRC);
-    job->grid = is_one_run ? fy_cut_in_order(&move, piece_bytes / size) : cut_boxes(&move, size);
-    job->boxes_per_piece =
-        is_one_run ? 1 : fy_ceil_div(piece_bytes, fy_ceil_div(bytes, job->grid.boxes));
-    return fy_ceil_div(job->grid.boxes, job->boxes_per_piece);
+static int64_t count_pieces(const fy_local_plan *plan) {
+    return fy_ceil_div(plan->grid.boxes, plan->boxes_per_piece);
 }
 
 bool fy_is_worth_streaming(int64_t bytes) { return bytes >= LEAST_STREAMED_MOVE_BYTES; }
@@ -151,31 +112,42 @@ static bool affords_demoting(void) {
     return can_demote && fy_thread_count() >= LEAST_DEMOTING_THREADS;
 }
 
-int64_t fy_forgotten_after_bytes(void) { return core_cache_bytes * fy_thread_count() * 3 / 2; }
+int64_t fy_l2_eviction_bytes(void) { return core_cache_bytes * fy_thread_count() * 3 / 2; }
+
+static void start(fy_cpu_job *job, const fy_move *move, fy_writing writing, bool demotes_source) {
+    fy_plan_cpu_move(&job->plan, move, fy_thread_count());
+    job->writing = (int)writing;
+    job->demotes_source = demotes_source;
+    fy_submit(&job->batch, move_piece, job, count_pieces(&job->plan));
+}
 
 void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes) {
     bool shares = affords_demoting() && transfer_bytes >= LEAST_SHARED_BYTES;
-    int64_t pieces = plan_job(job, move, shares ? FY_WRITE_SHARED : FY_WRITE_STREAMED);
-    fy_submit(&job->batch, move_piece, job, pieces);
+    start(job, move, shares ? FY_WRITE_SHARED : FY_WRITE_STREAMED, false);
 }
 
 void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes) {
-    int64_t pieces = plan_job(job, move, FY_WRITE_STREAMED);
-    job->demotes_source = affords_demoting() && ring_bytes < fy_forgotten_after_bytes();
-    fy_submit(&job->batch, move_piece, job, pieces);
+    start(job, move, FY_WRITE_STREAMED, affords_demoting() && ring_bytes < fy_l2_eviction_bytes());
+}
+
+void fy_run_cpu_plan(const fy_local_plan *plan) {
+    fy_prepare_pages(&plan->grid.whole);
+    bool streams = fy_is_worth_streaming(fy_side_bytes(&plan->grid.whole, FY_DST));
+    fy_cpu_job job = {.plan = *plan, .writing = streams ? FY_WRITE_STREAMED : FY_WRITE_CACHED};
+    fy_run_in_parallel(move_piece, &job, count_pieces(plan));
 }
 
 void fy_cpu_move(const fy_move *move) {
-    fy_cpu_job job;
-    fy_prepare_pages(move);
-    bool streams = fy_is_worth_streaming(fy_side_bytes(move, FY_DST));
-    fy_run_in_parallel(move_piece, &job,
-                       plan_job(&job, move, streams ? FY_WRITE_STREAMED : FY_WRITE_CACHED));
+    fy_local_plan plan;
+    fy_plan_cpu_move(&plan, move, fy_thread_count());
+    fy_run_cpu_plan(&plan);
 }
 
 void fy_cpu_move_here(const fy_move *move) {
     fy_cpu_job job;
-    plan_job(&job, move, FY_WRITE_CACHED);
-    job.boxes_per_piece = job.grid.boxes;
+    fy_plan_cpu_move(&job.plan, move, fy_thread_count());
+    job.plan.boxes_per_piece = job.plan.grid.boxes;
+    job.writing = FY_WRITE_CACHED;
+    job.demotes_source = false;
     move_piece(&job, 0);
 }

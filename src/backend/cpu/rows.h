@@ -32,30 +32,31 @@ FY_SPECIALISED int64_t fy_copy_in_parts(char *dst, const char *src, int64_t byte
     const int64_t part = bytes / FY_PARTS / FY_PART_TURN_BYTES * FY_PART_TURN_BYTES;
     for (int64_t start = 0; start < part; start += FY_PART_TURN_BYTES)
         for (int64_t i = 0, at = start; i < FY_PARTS; i++, at += part)
-            for (int64_t line = 0; line < FY_PART_TURN_BYTES; line += FY_LINE_BYTES)
+            for (int64_t line = 0; line < FY_PART_TURN_BYTES; line += FY_CPU_LINE_BYTES)
                 fy_write_line(dst + at + line, src + at + line, writing);
     return part * FY_PARTS;
 }
 
 FY_SPECIALISED void fy_copy_lines(char *dst, const char *src, int64_t bytes, fy_writing writing,
                                   fy_lookahead *ahead) {
-    int64_t at = (int64_t)(-(uintptr_t)dst % FY_LINE_BYTES);
+    int64_t at = (int64_t)(-(uintptr_t)dst % FY_CPU_LINE_BYTES);
     fy_copy_bytes(dst, src, at);
     if (ahead->run_bytes == 0 && bytes / FY_PARTS >= FY_LEAST_PART_BYTES)
         at += fy_copy_in_parts(dst + at, src + at, bytes - at, writing);
-    while (at + FY_LINE_BYTES <= bytes) {
-        int64_t lines = fy_min(bytes - at, FY_SEGMENT_BYTES) / FY_LINE_BYTES;
-        fy_look_ahead(ahead, lines * FY_LINE_BYTES);
-        for (; lines > 0; lines--, at += FY_LINE_BYTES) fy_write_line(dst + at, src + at, writing);
+    while (at + FY_CPU_LINE_BYTES <= bytes) {
+        int64_t lines = fy_min(bytes - at, FY_SEGMENT_BYTES) / FY_CPU_LINE_BYTES;
+        fy_look_ahead(ahead, lines * FY_CPU_LINE_BYTES);
+        for (; lines > 0; lines--, at += FY_CPU_LINE_BYTES)
+            fy_write_line(dst + at, src + at, writing);
     }
     fy_copy_bytes(dst + at, src + at, bytes - at);
-    if (bytes % FY_LINE_BYTES || (uintptr_t)dst % FY_LINE_BYTES)
-        fy_look_ahead(ahead, FY_LINE_BYTES);
+    if (bytes % FY_CPU_LINE_BYTES || (uintptr_t)dst % FY_CPU_LINE_BYTES)
+        fy_look_ahead(ahead, FY_CPU_LINE_BYTES);
 }
 
 /* A line that a row covers only in part cannot be streamed, and has to be read first. */
 static inline void fy_claim_ends(uintptr_t row, int64_t bytes) {
     uintptr_t end = row + (uintptr_t)bytes;
-    if (row % FY_LINE_BYTES) __builtin_prefetch((const void *)row, 1);
-    if (end % FY_LINE_BYTES) __builtin_prefetch((const void *)end, 1);
+    if (row % FY_CPU_LINE_BYTES) __builtin_prefetch((const void *)row, 1);
+    if (end % FY_CPU_LINE_BYTES) __builtin_prefetch((const void *)end, 1);
 }

@@ -67,7 +67,7 @@ FY_SPECIALISED void fy_transpose_fused(char *dst, const char *src, const fy_fuse
     const fy_fused_axis *xs = &fused[FY_DST], *ys = &fused[FY_SRC];
     const uint32_t width = (uint32_t)fy_min(xs->length, FY_BLOCK_DST_BYTES / size);
     const uint32_t height = (uint32_t)fy_min(ys->length, FY_BLOCK_SRC_BYTES / size);
-    _Alignas(FY_LINE_BYTES) char in[FY_BLOCK_DST_BYTES * FY_BLOCK_SRC_BYTES], out[sizeof in];
+    _Alignas(FY_CPU_LINE_BYTES) char in[FY_BLOCK_DST_BYTES * FY_BLOCK_SRC_BYTES], out[sizeof in];
     memset(in, 0, sizeof in / (size_t)size);
     for (uint32_t next_x = 0; next_x < xs->length; next_x += width) {
         const uint32_t x = (uint32_t)fy_min(next_x, xs->length - width);

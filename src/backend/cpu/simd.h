@@ -3,11 +3,9 @@
 
 #include <string.h>
 
-#include "view/numbers.h"
+#include "plan/local.h"
 
 #define FY_SPECIALISED static inline __attribute__((always_inline))
-
-enum { FY_LINE_BYTES = 64 };
 
 /* The rows of a block that is transposed in registers. */
 enum { FY_BLOCK_DST_BYTES = 32, FY_BLOCK_SRC_BYTES = 16 };
@@ -77,8 +75,12 @@ FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char 
             memcpy(dst + y * dst_pitch + x * size, src + x * src_pitch + y * size, (size_t)size);
 }
 
-FY_SPECIALISED void fy_stream_line(char *dst, const char *src) { memcpy(dst, src, FY_LINE_BYTES); }
-FY_SPECIALISED void fy_share_line(char *dst, const char *src) { memcpy(dst, src, FY_LINE_BYTES); }
+FY_SPECIALISED void fy_stream_line(char *dst, const char *src) {
+    memcpy(dst, src, FY_CPU_LINE_BYTES);
+}
+FY_SPECIALISED void fy_share_line(char *dst, const char *src) {
+    memcpy(dst, src, FY_CPU_LINE_BYTES);
+}
 
 #endif
 

@@ -18,19 +18,19 @@ static ferry_status describe(ferry_place place, char *text, size_t size) {
     return FERRY_OK;
 }
 
-static ferry_status launch_rows(const fy_rows_plan *plan, ferry_stream stream) {
-    return fy_cuda_status((cudaError_t)fy_launch_rows(plan, stream), "launch a kernel");
+static ferry_status launched(int error) {
+    return fy_cuda_status((cudaError_t)error, "launch a kernel");
 }
 
-static ferry_status launch_tiles(const fy_tile_plan *plan, ferry_stream stream) {
-    return fy_cuda_status((cudaError_t)fy_launch_tiles(plan, stream), "launch a kernel");
-}
-
-static ferry_status launch(fy_queue queue, const fy_move *move, const fy_element *value) {
+static ferry_status launch_kernels(fy_queue queue, const fy_local_plan *plan) {
     FY_VISIT(queue.place);
-    const fy_launcher launcher = {launch_rows, launch_tiles, queue.stream, FY_LAUNCH_ELEMENTS,
-                                  FY_LEAST_TILED_BYTES};
-    return fy_launch_move(&launcher, move, value);
+    for (int64_t i = 0; i < plan->grid.boxes; i++) {
+        fy_launch_plan launch;
+        fy_plan_launch(&launch, plan, i);
+        FY_TRY(launched(launch.is_tiled ? fy_launch_tiles(&launch.tiles, queue.stream)
+                                        : fy_launch_rows(&launch.rows, queue.stream)));
+    }
+    return FERRY_OK;
 }
 
 static cudaError_t copy_pitched(const fy_dma *dma, ferry_stream stream) {
@@ -71,15 +71,15 @@ static ferry_status transfer(fy_queue queue, const fy_dma *dma) {
     return error == cudaErrorInvalidValue && has_host_side ? FERRY_BAD_ARGUMENT : status;
 }
 
-static ferry_status run_move(fy_queue queue, const fy_move *move) {
-    fy_dma dma;
-    /* The driver's own copy is the quickest to launch, and the quickest where all is aligned.
-     * Within pinned memory it would wait. */
-    if (fy_is_gpu(move->place[FY_DST]) && fy_plan_dma(move, &dma) && dma.rows == 1 &&
-        (dma.width < FY_LEAST_TILED_BYTES ||
-         ((uintptr_t)dma.data[FY_DST] | (uintptr_t)dma.data[FY_SRC]) % FY_VECTOR_BYTES == 0))
-        return transfer(queue, &dma);
-    return launch(queue, move, NULL);
+static ferry_status run_move(fy_queue queue, const fy_local_plan *plan) {
+    return plan->method == FY_GPU_MEMCPY ? transfer(queue, &plan->dma)
+                                         : launch_kernels(queue, plan);
+}
+
+static ferry_status fill(fy_queue queue, const fy_move *move, const fy_element *value) {
+    fy_local_plan plan;
+    fy_plan_gpu_fill(&plan, move, value, &fy_gpu.limits);
+    return launch_kernels(queue, &plan);
 }
 
 static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
@@ -88,20 +88,18 @@ static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view 
     *is_done = fy_plan_pad(&plan, dst, src, border);
     if (!*is_done) return FERRY_OK;
     FY_VISIT(queue.place);
-    return launch_rows(&plan, queue.stream);
+    return launched(fy_launch_rows(&plan, queue.stream));
 }
 
 static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
                           double factor) {
     FY_VISIT(queue.place);
-    return fy_cuda_status(
-        (cudaError_t)fy_launch_scale(data, real_type, count, factor, queue.stream),
-        "launch a kernel");
+    return launched(fy_launch_scale(data, real_type, count, factor, queue.stream));
 }
 
 static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
     FY_VISIT(queue.place);
-    return fy_cuda_status((cudaError_t)fy_launch_sample(sampling, queue.stream), "launch a kernel");
+    return launched(fy_launch_sample(sampling, queue.stream));
 }
 
 static ferry_status open_stream(fy_queue *queue) {
@@ -158,48 +156,57 @@ static ferry_status order(fy_queue later, fy_queue earlier) {
     return status;
 }
 
-const fy_gpu_backend fy_gpu = {.local = {.allocate = fy_cuda_allocate,
-                                         .release = fy_cuda_release,
-                                         .borrow = fy_cuda_borrow,
-                                         .give_back = fy_cuda_give_back,
-                                         .move = run_move,
-                                         .fill = launch,
-                                         .can_transform = fy_cuda_can_transform,
-                                         .prepare_transform = fy_cuda_prepare_transform,
-                                         .transform = fy_cuda_transform,
-                                         .scale = scale,
-                                         .sample = sample,
-                                         .in_place_bytes = FY_SMALL_SCRATCH_BYTES,
-                                         .slab_bytes = 512 * FY_MIB},
-                               .count = fy_cuda_count,
-                               .is_started = fy_cuda_is_started,
-                               .current = fy_cuda_current,
-                               .describe = describe,
-                               .check_kernels = fy_cuda_check_kernels,
-                               .nearest = fy_cuda_nearest,
-                               .pin = fy_cuda_pin,
-                               .unpin = fy_cuda_unpin,
-                               .resets = fy_cuda_resets,
-                               .locate = fy_cuda_locate,
-                               .locate_reserved = fy_cuda_locate_reserved,
-                               .enter = fy_enter,
-                               .leave = fy_leave,
-                               .is_foreign = fy_cuda_is_foreign,
-                               .wait_foreign = wait_foreign,
-                               .pad = pad,
-                               .transfer = transfer,
-                               .create_array = fy_cuda_create_array,
-                               .destroy_array = fy_cuda_destroy_array,
-                               .fill_array = fy_cuda_fill_array,
-                               .open_stream = open_stream,
-                               .close_stream = close_stream,
-                               .stream_place = fy_cuda_stream_place,
-                               .is_capturing = is_capturing,
-                               .is_idle = is_idle,
-                               .wait = wait_for,
-                               .wait_for_all = fy_cuda_wait_for_all,
-                               .order = order,
-                               .driver_bytes = 256 * FY_KIB,
-                               .relay_bytes = 32 * FY_MIB,
-                               .least_chunk_bytes = FY_MIB,
-                               .block_bytes = 4 * FY_MIB};
+const fy_gpu_backend fy_gpu = {
+    .local = {.describe = describe,
+              .allocate = fy_cuda_allocate,
+              .release = fy_cuda_release,
+              .borrow = fy_cuda_borrow,
+              .give_back = fy_cuda_give_back,
+              .move = run_move,
+              .fill = fill,
+              .can_transform = fy_cuda_can_transform,
+              .prepare_transform = fy_cuda_prepare_transform,
+              .transform = fy_cuda_transform,
+              .scale = scale,
+              .sample = sample,
+              /* Large enough to hide the launches, and small beside a GPU's memory. */
+              .slab_bytes = 512 * FY_MIB},
+    .count = fy_cuda_count,
+    .is_started = fy_cuda_is_started,
+    .current = fy_cuda_current,
+
+    .check_kernels = fy_cuda_check_kernels,
+    .nearest = fy_cuda_nearest,
+    .pin = fy_cuda_pin,
+    .unpin = fy_cuda_unpin,
+    .resets = fy_cuda_resets,
+    .locate = fy_cuda_locate,
+    .locate_reserved = fy_cuda_locate_reserved,
+    .enter = fy_enter,
+    .leave = fy_leave,
+    .is_foreign = fy_cuda_is_foreign,
+    .wait_foreign = wait_foreign,
+    .pad = pad,
+    .transfer = transfer,
+    .create_array = fy_cuda_create_array,
+    .destroy_array = fy_cuda_destroy_array,
+    .fill_array = fy_cuda_fill_array,
+    .open_stream = open_stream,
+    .close_stream = close_stream,
+    .stream_place = fy_cuda_stream_place,
+    .is_capturing = is_capturing,
+    .is_idle = is_idle,
+    .wait = wait_for,
+    .wait_for_all = fy_cuda_wait_for_all,
+    .order = order,
+    .limits = {.launch_elements = FY_LAUNCH_ELEMENTS,
+               /* A smaller move stays in L2, and is not worth the planning. */
+               .least_tiled_bytes = 512 * FY_KIB,
+               .in_place_bytes = FY_SMALL_SCRATCH_BYTES,
+               /* Below this, the ring's threads and streams cost more than they gain. */
+               .driver_bytes = 256 * FY_KIB,
+               /* The step by which CUDA's memory pool grows. */
+               .relay_bytes = 32 * FY_MIB,
+               /* A smaller chunk is bound by launch latency, and four larger ones overflow L3. */
+               .least_chunk_bytes = FY_MIB,
+               .block_bytes = 4 * FY_MIB}};

@@ -1,0 +1,52 @@
+/* Plans for a move on the CPU: boxes that fit in a core's cache, and a few of them to each piece of
+ * work for the thread pool. */
+#include "plan/local.h"
+#include "plan/tile_shape.h"
+
+/* A smaller piece does not repay its trip through the pool's queue, and a larger one leaves threads
+ * idle at the end. */
+enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
+
+static bool reorders_axes(const fy_move *move) {
+    const fy_axis_list order = fy_side_order(move, FY_SRC);
+    for (int i = 0; i < order.count; i++)
+        if (order.axis[i] != i) return true;
+    return false;
+}
+
+static bool is_one_run(const fy_move *move) {
+    return move->rank == 1 && !fy_converts(move) && fy_has_packed_rows(move, FY_DST) &&
+           fy_has_packed_rows(move, FY_SRC);
+}
+
+static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size, int64_t piece_bytes) {
+    /* One run needs no buffer, and the hardware prefetches it unaided. */
+    if (is_one_run(move)) return fy_cut_in_order(move, piece_bytes / size);
+    if (move->rank == 1 || fy_elements(move) * size <= FY_CPU_BOX_BYTES)
+        return fy_cut_in_order(move, FY_CPU_BOX_BYTES / size);
+    /* A conversion may need two buffers. A plain transpose needs one, and has the room of both. */
+    const int64_t buffers = method == FY_CPU_TILES && !fy_converts(move) ? 2 : 1;
+    /* The costs are fitted to random permutes. Each run of the source starts with a cache miss,
+     * and a run of the destination that starts inside a cache line must first read that line. */
+    const fy_tile_goal goal = {.elements = buffers * FY_CPU_BOX_BYTES / size,
+                               .line_bytes = FY_CPU_LINE_BYTES,
+                               .sector_bytes = FY_CPU_LINE_BYTES,
+                               .run = {[FY_DST] = {.on_line = 64, .elsewhere = 512},
+                                       [FY_SRC] = {.on_line = 512, .elsewhere = 576}},
+                               .tile_cost = 4000,
+                               .search_from = 8 * FY_MIB / size};
+    return fy_cut_tiles(move, &goal);
+}
+
+void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *whole, int threads) {
+    fy_move move = *whole;
+    fy_choose_unit(&move, FY_MAX_ELEMENT, false);
+    const int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
+    const int64_t bytes = fy_elements(&move) * size;
+    /* Two pieces for each thread even out their loads. */
+    const int64_t piece_bytes = fy_clamp(bytes / threads / 2, LEAST_PIECE_BYTES, MOST_PIECE_BYTES);
+    plan->method = reorders_axes(&move) ? FY_CPU_TILES : FY_CPU_ROWS;
+    plan->grid = cut_boxes(&move, plan->method, size, piece_bytes);
+    plan->boxes_per_piece =
+        is_one_run(&move) ? 1 : fy_ceil_div(piece_bytes, fy_ceil_div(bytes, plan->grid.boxes));
+}

@@ -1,0 +1,34 @@
+/* Plans for a move that one processor does alone. */
+#pragma once
+
+#include "plan/grid.h"
+#include "plan/hardware.h"
+#include "plan/route.h"
+
+typedef enum { FY_CPU_ROWS, FY_CPU_TILES, FY_GPU_MEMCPY, FY_GPU_ROWS, FY_GPU_TILES } fy_method;
+
+typedef struct {
+    fy_method method;
+    fy_grid grid;            /* a box is one kernel launch, or on the CPU what fits in the cache */
+    int64_t boxes_per_piece; /* on the CPU */
+    fy_dma dma;              /* for FY_GPU_MEMCPY */
+    const fy_element *value; /* for a fill on a GPU; null in a copy */
+} fy_local_plan;
+
+enum { FY_CPU_LINE_BYTES = 64 };
+
+/* A box fits in the L1 data cache, or for a transpose in twice that. It may be a third larger. */
+enum { FY_CPU_BOX_BYTES = 32 * FY_KIB };
+
+void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *move, int threads);
+void fy_plan_gpu_move(fy_local_plan *plan, const fy_move *move, const fy_gpu_limits *limits);
+void fy_plan_gpu_fill(fy_local_plan *plan, const fy_move *move, const fy_element *value,
+                      const fy_gpu_limits *limits);
+
+static inline void fy_plan_local(fy_local_plan *plan, const fy_move *move, ferry_place processor,
+                                 const fy_hardware *hardware) {
+    if (fy_is_gpu(processor))
+        fy_plan_gpu_move(plan, move, hardware->gpu);
+    else
+        fy_plan_cpu_move(plan, move, hardware->threads);
+}

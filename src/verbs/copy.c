@@ -1,0 +1,28 @@
+/* ferry_copy and ferry_explain, which read the same plan. */
+#include <stdio.h>
+
+#include "runtime/arguments.h"
+#include "transfer/copy.h"
+
+ferry_status ferry_copy(ferry_view dst, ferry_view src, ferry_stream stream) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_copy(&dst, &src));
+    if (fy_count(&dst.shape) == 0) return FERRY_OK;
+    fy_queue queue;
+    FY_TRY(fy_begin_verb(&queue, (ferry_place[]){dst.place, src.place}, 2, stream));
+    return fy_end_verb(queue, fy_copy(queue, &dst, &src));
+}
+
+ferry_status ferry_explain(ferry_view dst, ferry_view src, char *text, size_t size) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_copy(&dst, &src));
+    FY_TRY(fy_check_text(text, size));
+    if (fy_count(&dst.shape) == 0) {
+        snprintf(text, size, "nothing to do: the arrays are empty");
+        return FERRY_OK;
+    }
+    fy_copy_plan plan;
+    fy_plan_copy_here(&plan, &dst, &src, dst.place);
+    fy_describe_copy(&plan, text, size);
+    return FERRY_OK;
+}
