@@ -16,10 +16,15 @@ static ferry_status follow(fy_queue later, fy_queue earlier) {
     return fy_is_gpu(later.place) ? fy_gpu.order(later, earlier) : fy_gpu.wait(earlier);
 }
 
+ferry_status fy_check_hop(fy_queue from, ferry_place place) {
+    if (fy_processor_of(place) == from.place) return FERRY_OK;
+    return fy_refuse_capture(from, fy_is_gpu(place) ? "work on a second GPU" : "work on the CPU");
+}
+
 ferry_status fy_hop(fy_queue from, ferry_place place, fy_queue *to) {
     *to = from;
     if (fy_processor_of(place) == from.place) return FERRY_OK;
-    FY_TRY(fy_refuse_capture(from, fy_is_gpu(place) ? "work on a second GPU" : "work on the CPU"));
+    FY_TRY(fy_check_hop(from, place));
     *to = (fy_queue){fy_processor_of(place), NULL};
     return follow(*to, from);
 }

@@ -21,7 +21,9 @@ ferry_status fy_end_verb(fy_queue queue, ferry_status status);
 /* `reason` completes "a graph cannot replay ...". */
 ferry_status fy_refuse_capture(fy_queue queue, const char *reason);
 
-/* A queue on another processor, whose work follows that on `from`. */
+/* A queue on the place's processor, whose work follows that on `from`. A capturing stream cannot
+ * switch to another processor, which the first of these only checks. */
+ferry_status fy_check_hop(fy_queue from, ferry_place place);
 ferry_status fy_hop(fy_queue from, ferry_place place, fy_queue *to);
 
 /* Makes later work on `from` follow that on `to`, and passes `status` on. */

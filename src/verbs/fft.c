@@ -1,53 +1,39 @@
 /* ferry_fft: moves the source into a dense array, runs the passes, and moves the result out.
- * All this is first rehearsed, with only the planning and the borrowing, so that a transform which
- * is refused has written nothing. */
+ * A dry run comes first, which only plans and allocates, so that a transform which is refused has
+ * written nothing. */
 #include "runtime/arguments.h"
 #include "verbs/verbs.h"
-
-enum { MOST_BORROWED = 2 };
 
 typedef struct {
     fy_fft_problem problem;
     fy_fft_plan plan;
-    fy_queue queue;
-    const fy_backend *backend;
-    bool is_rehearsal;
-    int borrowed;
-    char *scratch[MOST_BORROWED];
+    fy_workspace space;
+    bool is_dry_run;
     fy_work_area work;
 } job;
 
 static const fy_element zero;
 
-/* Whether a pass can use the view as it is. */
+/* cuFFT wants real arrays aligned as complex ones are. */
+static fy_needs pass_needs(const job *j, ferry_dtype dtype) {
+    return (fy_needs){dtype, &j->plan.order, fy_size(j->problem.complex_type)};
+}
+
 static bool is_ready(const job *j, const ferry_view *view, ferry_dtype dtype) {
-    return fy_processor_of(view->place) == j->queue.place && view->dtype == dtype &&
-           fy_is_laid_out(view, &j->plan.order) &&
-           (uintptr_t)view->data % (uintptr_t)fy_size(j->problem.complex_type) == 0;
+    return fy_is_usable(&j->space, view, pass_needs(j, dtype));
 }
 
-static ferry_view work_array(const job *j, ferry_dtype dtype, ferry_shape shape, char *data) {
-    ferry_view array = {.data = data, .shape = shape, .dtype = dtype, .place = j->queue.place};
-    fy_lay_out(&array, &j->plan.order, 1);
-    return array;
-}
-
-static ferry_status borrow(job *j, ferry_dtype dtype, ferry_shape shape, ferry_view *array) {
-    char *memory = j->scratch[j->borrowed];
-    if (j->is_rehearsal)
-        FY_TRY(j->backend->borrow(j->queue, fy_count(&shape) * fy_size(dtype), &memory));
-    j->scratch[j->borrowed] = memory;
-    *array = work_array(j, dtype, shape, j->scratch[j->borrowed++]);
-    return FERRY_OK;
+static ferry_status work_array(job *j, ferry_dtype dtype, ferry_shape shape, ferry_view *array) {
+    return fy_stand_in(&j->space, shape, pass_needs(j, dtype), array);
 }
 
 static ferry_status load(const job *j, const ferry_view *array, const ferry_view *src) {
-    if (j->is_rehearsal) return FERRY_OK;
-    return fy_pad(j->queue, array, src, &(fy_border){.inside = src->shape});
+    if (j->is_dry_run) return FERRY_OK;
+    return fy_pad(j->space.queue, array, src, &(fy_border){.inside = src->shape});
 }
 
 static ferry_status clear(const job *j, const ferry_view *array) {
-    return j->is_rehearsal ? FERRY_OK : fy_fill(j->queue, array, &zero);
+    return j->is_dry_run ? FERRY_OK : fy_fill(j->space.queue, array, &zero);
 }
 
 static ferry_status run_groups(job *j, int first, int end, const ferry_shape *spectrum, char *out,
@@ -55,8 +41,9 @@ static ferry_status run_groups(job *j, int first, int end, const ferry_shape *sp
     for (int g = first; g < end; g++, in = out) {
         fy_fft_pass pass = fy_group_pass(&j->problem, &j->plan, g, spectrum);
         int64_t work_bytes = 0;
-        FY_TRY(j->is_rehearsal ? j->backend->prepare_transform(j->queue, &pass, &work_bytes)
-                               : j->backend->transform(j->queue, &pass, out, in, j->work));
+        FY_TRY(j->is_dry_run
+                   ? j->space.backend->prepare_transform(j->space.queue, &pass, &work_bytes)
+                   : j->space.backend->transform(j->space.queue, &pass, out, in, j->work));
         j->work.bytes = fy_max(j->work.bytes, work_bytes);
     }
     return FERRY_OK;
@@ -82,15 +69,15 @@ static bool can_read_directly(const job *j, const ferry_view *out, const ferry_v
 }
 
 /* Fills `out` with the first `groups` passes over the padded source. A real transform's input goes
- * to `*real`, which is borrowed on first use. */
+ * to `*real`, which is allocated on first use. */
 static ferry_status load_and_transform(job *j, const ferry_view *out, const ferry_view *src,
                                        int groups, char **real) {
     if (can_read_directly(j, out, src))
         return run_groups(j, 0, groups, &out->shape, out->data, src->data);
     ferry_view in = *out;
     if (j->problem.halved >= 0) {
-        in = work_array(j, input_type(j), input_shape(j, out), *real);
-        if (!*real) FY_TRY(borrow(j, in.dtype, in.shape, &in));
+        in = fy_stand_in_at(&j->space, *real, input_shape(j, out), pass_needs(j, input_type(j)));
+        if (!*real) FY_TRY(work_array(j, in.dtype, in.shape, &in));
         *real = in.data;
     }
     FY_TRY(load(j, &in, src));
@@ -107,8 +94,8 @@ static ferry_status transform_in_slabs(job *j, const ferry_view *spectrum, const
     int64_t planes = src->shape.dim[axis], step = planes;
     ferry_view given = planes_of(*spectrum, axis, 0, planes);
     /* A transfer is quickest in one piece, and a source that needs no load has no slab to cache. */
-    if (fy_processor_of(src->place) == j->queue.place && !can_read_directly(j, &given, src)) {
-        int64_t most = fy_max(j->backend->slab_bytes / spectrum->stride[axis], 1);
+    if (fy_processor_of(src->place) == j->space.queue.place && !can_read_directly(j, &given, src)) {
+        int64_t most = fy_max(j->space.backend->slab_bytes / spectrum->stride[axis], 1);
         step = fy_ceil_div(planes, fy_ceil_div(planes, most));
     }
     char *real = NULL;
@@ -131,7 +118,7 @@ static ferry_status transform_to_complex(job *j, const ferry_view *dst, const fe
     *result = *dst;
     if (!is_ready(j, dst, dst->dtype) ||
         (!is_in_place && fy_ranges_meet(fy_view_range(dst), fy_view_range(src))))
-        FY_TRY(borrow(j, dst->dtype, dst->shape, result));
+        FY_TRY(work_array(j, dst->dtype, dst->shape, result));
     if (j->plan.early > 0) return transform_in_slabs(j, result, src);
     return load_and_transform(j, result, src, j->plan.groups, &(char *){NULL});
 }
@@ -148,9 +135,9 @@ static ferry_status make_ends_real(const job *j, ferry_view spectrum) {
 static ferry_status transform_to_real(job *j, const ferry_view *dst, const ferry_view *src,
                                       ferry_view *result) {
     ferry_view spectrum;
-    FY_TRY(borrow(j, j->problem.complex_type, j->problem.spectrum, &spectrum));
+    FY_TRY(work_array(j, j->problem.complex_type, j->problem.spectrum, &spectrum));
     *result = *dst;
-    if (!is_ready(j, dst, dst->dtype)) FY_TRY(borrow(j, dst->dtype, dst->shape, result));
+    if (!is_ready(j, dst, dst->dtype)) FY_TRY(work_array(j, dst->dtype, dst->shape, result));
     FY_TRY(load(j, &spectrum, src));
     int last = j->plan.groups - 1;
     FY_TRY(run_groups(j, 0, last, &spectrum.shape, spectrum.data, spectrum.data));
@@ -163,34 +150,27 @@ static ferry_status transform(job *j, const ferry_view *dst, const ferry_view *s
     bool gives_real = j->problem.kind == FERRY_FFT_REAL_INVERSE;
     ferry_view result;
     FY_TRY((gives_real ? transform_to_real : transform_to_complex)(j, dst, src, &result));
-    if (j->is_rehearsal) return FERRY_OK;
+    if (j->is_dry_run) return FERRY_OK;
     if (j->problem.factor != 1)
-        FY_TRY(j->backend->scale(j->queue, result.data, fy_part_type(j->problem.complex_type),
-                                 fy_count(&result.shape) * (gives_real ? 1 : 2),
-                                 j->problem.factor));
-    return fy_copy(j->queue, dst, &result);
+        FY_TRY(j->space.backend->scale(
+            j->space.queue, result.data, fy_part_type(j->problem.complex_type),
+            fy_count(&result.shape) * (gives_real ? 1 : 2), j->problem.factor));
+    return fy_copy(j->space.queue, dst, &result);
 }
 
-static ferry_status rehearse_and_transform(job *j, const ferry_view *dst, const ferry_view *src) {
-    j->is_rehearsal = true;
+static ferry_status dry_run_and_transform(job *j, const ferry_view *dst, const ferry_view *src) {
+    j->is_dry_run = true;
     FY_TRY(transform(j, dst, src));
-    char *work = NULL;
-    if (j->work.bytes) FY_TRY(j->backend->borrow(j->queue, j->work.bytes, &work));
-    j->work.data = work;
-    j->is_rehearsal = false;
-    j->borrowed = 0;
+    if (j->work.bytes) FY_TRY(fy_take_scratch(&j->space, j->work.bytes, &j->work.data));
+    j->is_dry_run = false;
+    fy_rewind_workspace(&j->space);
     return transform(j, dst, src);
 }
 
-static ferry_status run(job *j, fy_queue queue, const ferry_view *dst, const ferry_view *src) {
-    /* Asked first, since a refused call must have queued nothing. */
-    if (dst->place == FERRY_HOST || (src->place == FERRY_HOST && fy_count(&src->shape) > 0))
-        FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
-    FY_TRY(fy_hop(queue, j->queue.place, &j->queue));
-    ferry_status status = rehearse_and_transform(j, dst, src);
-    j->backend->give_back(j->queue, j->work.data);
-    for (int i = MOST_BORROWED - 1; i >= 0; i--) j->backend->give_back(j->queue, j->scratch[i]);
-    return fy_hop_back(queue, j->queue, status);
+static ferry_status run(job *j, fy_queue queue, ferry_place place, const ferry_view *dst,
+                        const ferry_view *src) {
+    FY_TRY(fy_open_workspace(&j->space, queue, place, (const ferry_view *[]){dst, src}, 2));
+    return fy_close_workspace(&j->space, dry_run_and_transform(j, dst, src));
 }
 
 ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *options,
@@ -198,7 +178,7 @@ ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *
     static const ferry_fft_options defaults;
     fy_name_call(__func__);
     if (!options) options = &defaults;
-    job j = {.borrowed = 0};
+    job j = {.is_dry_run = false};
     FY_TRY(fy_check_pair(&dst, &src));
     FY_TRY(fy_pose_fft(&j.problem, &dst, &src, options));
     ferry_place place = options->place;
@@ -207,12 +187,11 @@ ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *
     FY_TRY(fy_resolve_place(&place));
     if (fy_count(&dst.shape) == 0) return FERRY_OK;
 
-    j.queue.place = fy_processor_of(place);
-    j.backend = fy_backend_of(place);
-    FY_TRY(j.backend->can_transform());
+    place = fy_processor_of(place);
+    FY_TRY(fy_backend_of(place)->can_transform());
     j.plan = fy_plan_fft(&j.problem, &dst);
     fy_queue queue;
-    FY_TRY(fy_begin_verb_in_primary(&queue, (ferry_place[]){j.queue.place, dst.place, src.place}, 3,
-                                    stream));
-    return fy_end_verb(queue, run(&j, queue, &dst, &src));
+    FY_TRY(
+        fy_begin_verb_in_primary(&queue, (ferry_place[]){place, dst.place, src.place}, 3, stream));
+    return fy_end_verb(queue, run(&j, queue, place, &dst, &src));
 }

@@ -48,9 +48,8 @@ ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src
         fy_count(&src->shape) > 0 && !fy_ranges_meet(fy_view_range(dst), fy_view_range(src)))
         FY_TRY(fy_gpu.pad(queue, dst, src, border, &is_done));
     if (is_done) return FERRY_OK;
-    /* Asked first, since a refused call must have queued nothing. */
-    if (fy_is_gpu(dst->place) && dst->place != queue.place)
-        FY_TRY(fy_refuse_capture(queue, "work on a second GPU"));
+    FY_TRY(fy_check_capture(queue, fy_is_gpu(dst->place) ? dst->place : queue.place,
+                            (const ferry_view *[]){dst, src}, 2));
     FY_TRY(write_interior(queue, dst, src, border));
     return write_border(queue, dst, border);
 }

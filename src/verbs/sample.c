@@ -3,9 +3,13 @@
 #include "runtime/arguments.h"
 #include "verbs/verbs.h"
 
+/* A chunk's points, as a share of the back end's slab: at 16 bytes for a value and 24 for its
+ * coordinates, its scratch stays under a third of one. */
+enum { SLAB_BYTES_PER_POINT = 128 };
+
 typedef struct {
     const ferry_texture *texture;
-    fy_queue queue;
+    fy_workspace space;
     bool is_double;
     ferry_dtype type[2]; /* that the sampler writes and reads */
     char *scratch[2];
@@ -31,7 +35,7 @@ static ferry_status sample_directly(const job *j, const ferry_view *dst, ferry_v
                             .count = fy_count(&dst->shape),
                             .coordinate_stride = coordinates.stride[0]};
     sampling.texels.is_row_major = false;
-    return fy_backend_of(j->queue.place)->sample(j->queue, &sampling);
+    return j->space.backend->sample(j->space.queue, &sampling);
 }
 
 /* One side of a chunk, as a row-major view. The source's first axis is the coordinates'. */
@@ -51,13 +55,8 @@ static ferry_view side_of(const job *j, const fy_move *chunk, int side, int64_t 
 
 static ferry_view stand_in(const job *j, int side, const ferry_view *view) {
     if (!j->scratch[side]) return *view;
-    ferry_view dense = {.data = j->scratch[side],
-                        .shape = view->shape,
-                        .dtype = j->type[side],
-                        .place = j->queue.place};
-    fy_order order = fy_layout_order(FERRY_ROW_MAJOR, dense.shape.rank);
-    fy_lay_out(&dense, &order, 1);
-    return dense;
+    return fy_stand_in_at(&j->space, j->scratch[side], view->shape,
+                          (fy_needs){.dtype = j->type[side]});
 }
 
 static ferry_status sample_chunks(const job *j, const fy_grid *grid, int64_t coordinate_stride) {
@@ -66,20 +65,18 @@ static ferry_status sample_chunks(const job *j, const fy_grid *grid, int64_t coo
         ferry_view dst = side_of(j, &chunk, FY_DST, 0), values = stand_in(j, FY_DST, &dst);
         ferry_view given = side_of(j, &chunk, FY_SRC, coordinate_stride);
         ferry_view coordinates = stand_in(j, FY_SRC, &given);
-        if (j->scratch[FY_SRC]) FY_TRY(fy_copy(j->queue, &coordinates, &given));
+        if (j->scratch[FY_SRC]) FY_TRY(fy_copy(j->space.queue, &coordinates, &given));
         FY_TRY(sample_directly(j, &values, coordinates));
-        if (j->scratch[FY_DST]) FY_TRY(fy_copy(j->queue, &dst, &values));
+        if (j->scratch[FY_DST]) FY_TRY(fy_copy(j->space.queue, &dst, &values));
     }
     return FERRY_OK;
 }
 
 static bool is_usable(const job *j, int side, const ferry_view *view) {
-    return fy_processor_of(view->place) == j->queue.place && view->dtype == j->type[side] &&
-           fy_is_aligned(view);
+    return fy_is_usable(&j->space, view, (fy_needs){.dtype = j->type[side]});
 }
 
 static ferry_status sample(job *j, const ferry_view *dst, const ferry_view *coordinates) {
-    const fy_backend *backend = fy_backend_of(j->queue.place);
     fy_move points = points_of(dst, coordinates);
     bool overlaps = fy_ranges_meet(fy_view_range(dst), fy_view_range(coordinates));
     /* Coordinates in another order than dst's are quicker to transpose than to read in place. */
@@ -91,17 +88,14 @@ static ferry_status sample(job *j, const ferry_view *dst, const ferry_view *coor
     if (!is_staged[FY_DST] && !is_staged[FY_SRC]) return sample_directly(j, dst, *coordinates);
 
     int64_t count = fy_count(&dst->shape);
-    if (!overlaps) count = fy_min(count, backend->slab_bytes / 128);
-    ferry_status status = FERRY_OK;
-    for (int side = 0; side < 2 && status == FERRY_OK; side++) {
+    if (!overlaps) count = fy_min(count, j->space.backend->slab_bytes / SLAB_BYTES_PER_POINT);
+    for (int side = 0; side < 2; side++) {
         int64_t values = side == FY_SRC ? count * j->texture->shape.rank : count;
         if (is_staged[side])
-            status = backend->borrow(j->queue, values * fy_size(j->type[side]), &j->scratch[side]);
+            FY_TRY(fy_take_scratch(&j->space, values * fy_size(j->type[side]), &j->scratch[side]));
     }
     fy_grid grid = fy_cut_in_order(&points, count);
-    if (status == FERRY_OK) status = sample_chunks(j, &grid, coordinates->stride[0]);
-    for (int side = 0; side < 2; side++) backend->give_back(j->queue, j->scratch[side]);
-    return status;
+    return sample_chunks(j, &grid, coordinates->stride[0]);
 }
 
 static ferry_status check(const ferry_view *dst, const ferry_texture *texture,
@@ -138,10 +132,9 @@ static ferry_status run(fy_queue queue, const ferry_view *dst, const ferry_textu
         is_double(texture->dtype) || is_double(j.type[FY_DST]) || is_double(j.type[FY_SRC]);
     /* A narrow integer is rounded once, from the precision of the work. */
     if (j.is_double && j.type[FY_DST] != dst->dtype) j.type[FY_DST] = FERRY_F64;
-    /* Asked first, since a refused call must have queued nothing. */
-    if (dst->place == FERRY_HOST) FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
-    FY_TRY(fy_hop(queue, texture->place, &j.queue));
-    return fy_hop_back(queue, j.queue, sample(&j, dst, coordinates));
+    FY_TRY(fy_open_workspace(&j.space, queue, texture->place,
+                             (const ferry_view *[]){dst, coordinates}, 2));
+    return fy_close_workspace(&j.space, sample(&j, dst, coordinates));
 }
 
 ferry_status ferry_sample(ferry_view dst, ferry_texture texture, ferry_view coordinates,

@@ -18,60 +18,57 @@ static ferry_view in_texel_order(const ferry_texture *texture, const ferry_view 
     return ordered;
 }
 
-static ferry_view dense_texels(const ferry_texture *texture, void *data, ferry_shape shape) {
-    ferry_view dense = {
-        .data = data, .shape = shape, .dtype = texture->dtype, .place = texture->place};
-    fy_order order = fy_layout_order(FERRY_COL_MAJOR, MOST_AXES);
-    fy_lay_out(&dense, &order, 1);
-    return dense;
+static fy_needs texel_needs(const ferry_texture *texture) {
+    static const fy_order ascending = {{0, 1, 2}};
+    return (fy_needs){texture->dtype, &ascending, fy_size(texture->dtype)};
 }
 
-/* Only a copy engine can write an array, so each slab is first made dense in scratch. */
-static ferry_status fill_in_slabs(fy_queue queue, const ferry_texture *texture,
+/* Only a copy engine can write a CUDA array, so each slab is first made dense in scratch. A
+ * quarter of the back end's slab is ample to hide the launches. */
+static ferry_status fill_in_slabs(fy_workspace *space, const ferry_texture *texture,
                                   const ferry_view *src) {
     const int64_t *n = src->shape.dim, row_bytes = n[0] * fy_size(texture->dtype);
-    int64_t most_rows = fy_max(fy_gpu.local.slab_bytes / 4 / row_bytes, 1);
+    int64_t most_rows = fy_max(space->backend->slab_bytes / 4 / row_bytes, 1);
     int64_t rows = fy_min(n[1], most_rows), planes = fy_min(n[2], most_rows / rows);
     char *scratch = NULL;
-    FY_TRY(fy_gpu.local.borrow(queue, planes * rows * row_bytes, &scratch));
-    ferry_status status = FERRY_OK;
-    for (int64_t z = 0; z < n[2] && status == FERRY_OK; z += planes)
-        for (int64_t y = 0; y < n[1] && status == FERRY_OK; y += rows) {
+    FY_TRY(fy_take_scratch(space, planes * rows * row_bytes, &scratch));
+    for (int64_t z = 0; z < n[2]; z += planes)
+        for (int64_t y = 0; y < n[1]; y += rows) {
             const fy_texel_box box = {y, z, fy_min(rows, n[1] - y), fy_min(planes, n[2] - z)};
             ferry_view part = *src;
             fy_narrow(&part, 1, y, box.rows, 1);
             fy_narrow(&part, 2, z, box.planes, 1);
-            ferry_view slab = dense_texels(texture, scratch, part.shape);
-            status = fy_copy(queue, &slab, &part);
-            if (status == FERRY_OK)
-                status = fy_gpu.fill_array(queue, &texture->private_texels, &box, scratch);
+            ferry_view slab = fy_stand_in_at(space, scratch, part.shape, texel_needs(texture));
+            FY_TRY(fy_copy(space->queue, &slab, &part));
+            FY_TRY(fy_gpu.fill_array(space->queue, &texture->private_texels, &box, scratch));
         }
-    fy_gpu.local.give_back(queue, scratch);
-    return status;
+    return FERRY_OK;
 }
 
-static ferry_status fill_array(fy_queue queue, const ferry_texture *texture,
+static ferry_status fill_array(fy_workspace *space, const ferry_texture *texture,
                                const ferry_view *src) {
-    fy_order order = fy_layout_order(FERRY_COL_MAJOR, MOST_AXES);
-    bool is_reachable = src->place == FERRY_PINNED || src->place == queue.place;
-    if (!is_reachable || src->dtype != texture->dtype || !fy_is_laid_out(src, &order) ||
-        (uintptr_t)src->data % (uintptr_t)fy_size(src->dtype) != 0)
-        return fill_in_slabs(queue, texture, src);
+    /* The copy engine reads pinned memory as it does the GPU's own. */
+    ferry_view reached = *src;
+    if (src->place == FERRY_PINNED) reached.place = space->queue.place;
+    if (!fy_is_usable(space, &reached, texel_needs(texture)))
+        return fill_in_slabs(space, texture, src);
     const fy_texel_box whole = {0, 0, src->shape.dim[1], src->shape.dim[2]};
-    return fy_gpu.fill_array(queue, &texture->private_texels, &whole, src->data);
+    return fy_gpu.fill_array(space->queue, &texture->private_texels, &whole, src->data);
 }
 
 static ferry_status fill(fy_queue queue, const ferry_texture *texture, const ferry_view *given) {
-    ferry_view src = in_texel_order(texture, given);
+    const ferry_view src = in_texel_order(texture, given);
     if (!texture->private_texels.object) {
-        ferry_view dst = dense_texels(texture, texture->private_texels.data, src.shape);
+        ferry_view dst = {.data = texture->private_texels.data,
+                          .shape = src.shape,
+                          .dtype = texture->dtype,
+                          .place = texture->place};
+        fy_lay_out(&dst, texel_needs(texture).order, 1);
         return fy_copy(queue, &dst, &src);
     }
-    /* Asked first, since a refused call must have queued nothing. */
-    if (src.place == FERRY_HOST) FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory"));
-    fy_queue there;
-    FY_TRY(fy_hop(queue, texture->place, &there));
-    return fy_hop_back(queue, there, fill_array(there, texture, &src));
+    fy_workspace space;
+    FY_TRY(fy_open_workspace(&space, queue, texture->place, &given, 1));
+    return fy_close_workspace(&space, fill_array(&space, texture, &src));
 }
 
 static ferry_status update(const ferry_texture *texture, const ferry_view *src,

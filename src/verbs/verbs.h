@@ -1,7 +1,7 @@
 /* The verbs without their checks, for each other's use. The queue may be on any processor. */
 #pragma once
 
-#include "transfer/copy.h"
+#include "transfer/workspace.h"
 
 /* Gives the view recorded memory in its place, and the ticket for it. */
 ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gpu);

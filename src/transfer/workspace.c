@@ -1,0 +1,59 @@
+#include "transfer/workspace.h"
+
+#include <assert.h>
+
+ferry_status fy_check_capture(fy_queue caller, ferry_place processor,
+                              const ferry_view *const *views, int count) {
+    for (int i = 0; i < count; i++)
+        if (views[i]->place == FERRY_HOST && fy_count(&views[i]->shape) > 0)
+            FY_TRY(fy_refuse_capture(caller, "a copy of ordinary memory; use pinned memory"));
+    return fy_check_hop(caller, processor);
+}
+
+ferry_status fy_open_workspace(fy_workspace *space, fy_queue caller, ferry_place processor,
+                               const ferry_view *const *views, int count) {
+    *space = (fy_workspace){.caller = caller, .backend = fy_backend_of(processor)};
+    FY_TRY(fy_check_capture(caller, processor, views, count));
+    return fy_hop(caller, processor, &space->queue);
+}
+
+ferry_status fy_close_workspace(fy_workspace *space, ferry_status status) {
+    while (space->allocated > 0)
+        space->backend->give_back(space->queue, space->scratch[--space->allocated]);
+    return fy_hop_back(space->caller, space->queue, status);
+}
+
+ferry_status fy_take_scratch(fy_workspace *space, int64_t bytes, char **memory) {
+    assert(space->used < FY_MOST_SCRATCH);
+    if (space->used == space->allocated) {
+        FY_TRY(space->backend->borrow(space->queue, bytes, &space->scratch[space->used]));
+        space->allocated++;
+    }
+    *memory = space->scratch[space->used++];
+    return FERRY_OK;
+}
+
+bool fy_is_usable(const fy_workspace *space, const ferry_view *view, fy_needs needs) {
+    if (fy_processor_of(view->place) != space->queue.place || view->dtype != needs.dtype)
+        return false;
+    if (!needs.order) return fy_is_aligned(view);
+    return fy_is_laid_out(view, needs.order) &&
+           (uintptr_t)view->data % (uintptr_t)needs.alignment == 0;
+}
+
+ferry_view fy_stand_in_at(const fy_workspace *space, char *data, ferry_shape shape,
+                          fy_needs needs) {
+    ferry_view array = {
+        .data = data, .shape = shape, .dtype = needs.dtype, .place = space->queue.place};
+    const fy_order row_major = fy_layout_order(FERRY_ROW_MAJOR, shape.rank);
+    fy_lay_out(&array, needs.order ? needs.order : &row_major, 1);
+    return array;
+}
+
+ferry_status fy_stand_in(fy_workspace *space, ferry_shape shape, fy_needs needs,
+                         ferry_view *array) {
+    char *memory = NULL;
+    FY_TRY(fy_take_scratch(space, fy_count(&shape) * fy_size(needs.dtype), &memory));
+    *array = fy_stand_in_at(space, memory, shape, needs);
+    return FERRY_OK;
+}
