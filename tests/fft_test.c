@@ -284,6 +284,44 @@ static void fast_sizes(void **state) {
     assert_int_equal(ferry_fft_fast_size(-1), 0);
 }
 
-TEST_LIST(fft_tests, EVERYWHERE(random_transforms), EVERYWHERE(axes_keep_their_order),
+/* The results are those of numpy.fft on an array of shape (4, 6, 9), with axes=(2, 1). */
+static void shapes_match_numpy(void **state) {
+    static const struct {
+        ferry_fft_kind kind;
+        int64_t lengths[2], dst[3], read[3], real_length;
+    } cases[] = {{FERRY_FFT_FORWARD, {0}, {4, 6, 9}, {4, 6, 9}, 0},
+                 {FERRY_FFT_INVERSE, {5, 8}, {4, 8, 5}, {4, 6, 5}, 0},
+                 {FERRY_FFT_REAL_FORWARD, {0}, {4, 4, 9}, {4, 6, 9}, 6},
+                 {FERRY_FFT_REAL_FORWARD, {16, 5}, {4, 3, 16}, {4, 5, 9}, 5},
+                 {FERRY_FFT_REAL_INVERSE, {0}, {4, 10, 9}, {4, 6, 9}, 10},
+                 {FERRY_FFT_REAL_INVERSE, {9, 7}, {4, 7, 9}, {4, 4, 9}, 7}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        ferry_fft_options options = {cases[i].kind, 2, {-1, 1}, .real_length = 99};
+        ferry_shape dst, src = FERRY_SHAPE(4, 6, 9);
+        assert_ok(
+            ferry_fft_shapes(&dst, &src, *cases[i].lengths ? cases[i].lengths : NULL, &options));
+        assert_true(dst.rank == 3 && src.rank == 3);
+        assert_memory_equal(dst.dim, cases[i].dst, sizeof cases[i].dst);
+        assert_memory_equal(src.dim, cases[i].read, sizeof cases[i].read);
+        assert_int_equal(options.real_length, cases[i].real_length);
+    }
+}
+
+static void impossible_shapes_are_refused(void **state) {
+    ferry_shape dst = FERRY_SHAPE(7), src = FERRY_SHAPE(5, 1);
+    ferry_fft_options options = {.kind = FERRY_FFT_REAL_INVERSE};
+    assert_refused(ferry_fft_shapes(&dst, &src, NULL, &options), FERRY_SHAPE_MISMATCH,
+                   "0 points on axis 1");
+    assert_refused(ferry_fft_shapes(&dst, &src, (int64_t[]){2, -3}, &options), FERRY_SHAPE_MISMATCH,
+                   "-3 points");
+    options.naxes = 2;
+    assert_refused(ferry_fft_shapes(&dst, &src, (int64_t[]){2, 2}, &options), FERRY_BAD_ARGUMENT,
+                   "twice");
+    assert_refused(ferry_fft_shapes(&dst, &src, NULL, NULL), FERRY_BAD_ARGUMENT, "null");
+    assert_true(dst.dim[0] == 7 && src.dim[0] == 5 && options.real_length == 0);
+}
+
+TEST_LIST(fft_tests, ON_HOST(shapes_match_numpy), ON_HOST(impossible_shapes_are_refused),
+          EVERYWHERE(random_transforms), EVERYWHERE(axes_keep_their_order),
           EVERYWHERE(inverse_real_keeps_its_input), EVERYWHERE(real_round_trips),
           ON_GPU(batch_past_32_bits), EVERYWHERE(threads_share_the_plans), ON_HOST(fast_sizes));

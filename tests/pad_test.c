@@ -97,5 +97,69 @@ static void modes_match_numpy(void **state) {
     arena_free(&dst.memory);
 }
 
-TEST_LIST(pad_tests, EVERYWHERE(random_pads), EVERYWHERE(random_pads_within_one_array),
+/* An element of the border takes the value of the last axis on which it lies outside. */
+static void write_sides(const ferry_view *dst, ferry_shape inside, const int64_t *before,
+                        const ferry_view *values) {
+    FOR_EACH_POSITION(p, dst->shape) {
+        for (int a = 0; a < inside.rank; a++) {
+            if (p.at[a] >= before[a] && p.at[a] < before[a] + inside.dim[a]) continue;
+            const char *value = address_of(values, &(position){{a, p.at[a] >= before[a]}});
+            if (dst->dtype == values->dtype)
+                memcpy(address_of(dst, &p), value, ferry_dtype_size(dst->dtype));
+            else
+                write_value(dst->dtype, address_of(dst, &p), read_value(values->dtype, value));
+        }
+    }
+}
+
+static void random_constants(void **state) {
+    ferry_place place = site(state);
+    for (int i = 0; i < case_count(400); i++) {
+        ferry_pad_options options;
+        const ferry_shape outside = random_shape(5000), inside = random_inside(outside, &options);
+        const ferry_shape pairs = FERRY_SHAPE(outside.rank, 2);
+        const ferry_shape given[] = {FERRY_SHAPE(), FERRY_SHAPE(2), FERRY_SHAPE(outside.rank, 1),
+                                     pairs};
+        const ferry_dtype from = random_type();
+        array values = array_create(FERRY_HOST, random_layout(from, given[i % 4], true));
+        array src = array_create(random_place(place), random_layout(from, inside, true));
+        array dst =
+            array_create(random_place(place), random_layout(random_target(from), outside, false));
+        const ferry_view each_side = ferry_broadcast(values.view, pairs);
+        options.mode = FERRY_CONSTANT;
+        reference_pad(&dst.mirror, &src.mirror, &options);
+        write_sides(&dst.mirror, inside, options.before, &each_side);
+        normalise_nans(&dst.mirror);
+        ferry_stream stream = random_stream(place);
+        assert_ok(ferry_pad_constant(dst.view, src.view, options.before, values.view, stream));
+        finish_stream(stream);
+        arena_check(&dst.memory, &dst.view, describe_case(i, dst.view, src.view));
+        arena_free(&values.memory);
+        arena_free(&dst.memory);
+        arena_free(&src.memory);
+    }
+}
+
+static void unusable_constants_are_refused(void **state) {
+    ferry_place place = site(state);
+    static const ferry_c64 numbers[3];
+    const ferry_view three =
+        ferry_wrap(numbers, FERRY_C64, FERRY_SHAPE(3), FERRY_ROW_MAJOR, FERRY_HOST);
+    const ferry_view src = ferry_select(ferry_parts(three), ":, 0"), one = ferry_index(src, 0, 0);
+    array dst = array_create(place, dense_layout(FERRY_F32, FERRY_SHAPE(5)));
+    assert_refused(ferry_pad_constant(dst.view, src, NULL, ferry_index(three, 0, 0), NULL),
+                   FERRY_TYPE_MISMATCH, "values is complex64");
+    assert_refused(ferry_pad_constant(dst.view, src, NULL, src, NULL), FERRY_SHAPE_MISMATCH,
+                   "values (3) does not broadcast to (1, 2)");
+    assert_refused(ferry_pad_constant(dst.view, src, (int64_t[]){3}, one, NULL), FERRY_OUT_OF_RANGE,
+                   ": before[0] is 3");
+    if (is_gpu(place))
+        assert_refused(ferry_pad_constant(dst.view, src, NULL, ferry_index(dst.view, 0, 0), NULL),
+                       FERRY_BAD_ARGUMENT, "not in FERRY_HOST");
+    arena_check(&dst.memory, NULL, "a refused pad");
+    arena_free(&dst.memory);
+}
+
+TEST_LIST(pad_tests, EVERYWHERE(random_constants), EVERYWHERE(unusable_constants_are_refused),
+          EVERYWHERE(random_pads), EVERYWHERE(random_pads_within_one_array),
           EVERYWHERE(modes_match_numpy));

@@ -84,6 +84,45 @@ static void explanation_is_cut_to_fit(void **state) {
     assert_memory_equal(text, "CPU\0######", sizeof text);
 }
 
-TEST_LIST(view_tests, EVERYWHERE(allocation_layouts), EVERYWHERE(only_the_owner_frees),
-          ON_HOST(derived_views), ON_HOST(a_chain_reports_its_first_failure),
-          ON_HOST(explanation_is_cut_to_fit));
+static void bytes_are_counted_or_refused(void **state) {
+    assert_int_equal(ferry_byte_count(FERRY_C64, FERRY_SHAPE(3, 5, 7)), 840);
+    assert_int_equal(ferry_byte_count(FERRY_I16, FERRY_SHAPE()), 2);
+    assert_int_equal(ferry_byte_count(FERRY_F64, FERRY_SHAPE(9, 0)), 0);
+    assert_int_equal(ferry_byte_count(FERRY_U8, FERRY_SHAPE(1 << 28, 1 << 28)), (int64_t)1 << 56);
+    assert_refused(ferry_byte_count(FERRY_U16, FERRY_SHAPE(1 << 28, 1 << 28)), -1, "too large");
+    assert_refused(ferry_byte_count(FERRY_U8, FERRY_SHAPE(-2, -2)), -1, "negative length");
+    assert_refused(ferry_byte_count(0, FERRY_SHAPE(1)), -1, "not an element type");
+}
+
+static void a_view_is_checked_as_a_verb_would(void **state) {
+    ferry_view owner = ferry_alloc(FERRY_I8, FERRY_SHAPE(4), FERRY_ROW_MAJOR, site(state));
+    const ferry_view part = ferry_flip(owner, 0), failed = ferry_index(owner, 0, 4);
+    assert_ok(ferry_check_view(part));
+    ferry_free(&owner);
+    assert_refused(ferry_check_view(part), FERRY_BAD_ARGUMENT, "has been freed");
+    assert_refused(ferry_check_view(owner), FERRY_BAD_ARGUMENT, "zeroed or freed");
+    assert_refused(ferry_check_view(failed), FERRY_OUT_OF_RANGE, "ferry_index");
+}
+
+static void places_resolve_as_in_an_allocation(void **state) {
+    const ferry_place places[] = {site(state), FERRY_AUTO, FERRY_PINNED};
+    for (int i = 0; i < 3; i++) {
+        ferry_view made = ferry_alloc(FERRY_U8, FERRY_SHAPE(1), FERRY_ROW_MAJOR, places[i]);
+        ferry_place place = places[i];
+        assert_ok(ferry_resolve_place(&place));
+        assert_int_equal(place, made.place);
+        ferry_free(&made);
+    }
+    ferry_place missing = FERRY_GPU(63);
+    assert_refused(ferry_resolve_place(&missing), FERRY_NO_DEVICE, "no GPU");
+    assert_int_equal(missing, FERRY_GPU(63));
+    assert_refused(ferry_resolve_place(&(ferry_place){FERRY_F32}), FERRY_BAD_ARGUMENT,
+                   "not a place");
+    assert_refused(ferry_resolve_place(NULL), FERRY_BAD_ARGUMENT, "null");
+}
+
+TEST_LIST(view_tests, ON_HOST(bytes_are_counted_or_refused),
+          EVERYWHERE(a_view_is_checked_as_a_verb_would),
+          EVERYWHERE(places_resolve_as_in_an_allocation), EVERYWHERE(allocation_layouts),
+          EVERYWHERE(only_the_owner_frees), ON_HOST(derived_views),
+          ON_HOST(a_chain_reports_its_first_failure), ON_HOST(explanation_is_cut_to_fit));

@@ -99,7 +99,7 @@ enum {
 typedef int32_t ferry_place;
 enum {
     FERRY_AUTO = 0,       /* the current GPU, else the host; FERRY_DEVICE=cpu|cuda|cuda:N decides */
-    FERRY_HOST = 0x1000,  /* ordinary memory */
+    FERRY_HOST = 0x1000,  /* ordinary, pageable memory */
     FERRY_PINNED = 0x1001 /* page-locked memory; becomes FERRY_HOST where there is no GPU */
 };
 #define FERRY_GPU(n) ((ferry_place)(0x2000 + (n)))
@@ -138,6 +138,12 @@ typedef struct ferry_view {
 
 /* A call that cannot make its view returns one with a failed status. Any call that is given such
  * a view reports that status and message again, so a chain of calls needs one check. */
+
+/* Fails, as any verb would, if the view has failed, is malformed, or has lost its memory. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_check_view(ferry_view view);
+
+/* The bytes in a dense array, or -1 if there can be no such array, and ferry_error() says why. */
+FERRY_API int64_t ferry_byte_count(ferry_dtype dtype, ferry_shape shape);
 
 /* New memory, not initialised. Only the returned view owns it. */
 FERRY_API FERRY_MUST_CHECK ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape shape,
@@ -202,7 +208,7 @@ FERRY_API FERRY_MUST_CHECK ferry_view ferry_read_only(ferry_view view);
  *
  * With a NULL stream, a verb runs after the work on the legacy default stream of each GPU that it
  * uses, and the result is complete on return. With a stream it is ordered on that stream and may
- * return early: ordinary host memory is finished with, but other memory must stay valid until
+ * return early: pageable host memory is finished with, but other memory must stay valid until
  * the stream gets there. In an options struct zero is the default, and NULL means all defaults. */
 
 /* The shapes must be equal. */
@@ -234,6 +240,13 @@ typedef struct ferry_pad_options {
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_pad(ferry_view dst, ferry_view src,
                                                   const ferry_pad_options *options,
                                                   ferry_stream stream);
+
+/* A FERRY_CONSTANT pad whose constants are elements of an array: complex, or any int64, or one for
+ * each side. `values` is in FERRY_HOST, and broadcasts to (rank, 2): before and after each axis.
+ * A corner takes the later axis's, as in numpy.pad. `before` is as in the options, or NULL. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_pad_constant(ferry_view dst, ferry_view src,
+                                                           const int64_t *before, ferry_view values,
+                                                           ferry_stream stream);
 
 typedef int32_t ferry_fft_kind;
 enum {
@@ -269,6 +282,13 @@ typedef struct ferry_fft_options {
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_fft(ferry_view dst, ferry_view src,
                                                   const ferry_fft_options *options,
                                                   ferry_stream stream);
+
+/* The shapes for a transform of the given `lengths`, as in numpy.fft: one for each axis that the
+ * options list, in real values. With NULL they are src's own, but 2 (m - 1) where the real inverse
+ * has m inputs. Sets dst and options->real_length, and shortens src to the part that is read. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_fft_shapes(ferry_shape *dst, ferry_shape *src,
+                                                         const int64_t *lengths,
+                                                         ferry_fft_options *options);
 
 /* The smallest length from n up with no prime factor above 7, or 0 if n is outside 0..2^62. */
 FERRY_API int64_t ferry_fft_fast_size(int64_t n);
@@ -399,6 +419,9 @@ FERRY_API const char *ferry_version(void);
 
 /* The number of GPUs. It is 0 if none can run this build's kernels, and ferry_error() says why. */
 FERRY_API int ferry_gpu_count(void);
+
+/* Makes the place the one that ferry_alloc would use, or fails if there is no such place. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_resolve_place(ferry_place *place);
 
 /* One line on a place's hardware and back end, cut to fit `size`. The wording may change. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_describe(ferry_place place, char *text, size_t size);

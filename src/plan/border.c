@@ -18,7 +18,8 @@ static ferry_status copy_along(const walk *w, const ferry_view *view, int axis, 
     ferry_view part = *view, source = *view;
     fy_narrow(&part, axis, to, count, 1);
     fy_narrow(&source, axis, from, count, step);
-    return w->step(&part, w->border->mode == FERRY_CONSTANT ? NULL : &source, w->context);
+    return w->step(&part, w->border->mode == FERRY_CONSTANT ? NULL : &source, &w->border->constant,
+                   w->context);
 }
 
 /* Continues the first `inside` elements of an axis to its end. */
@@ -41,10 +42,25 @@ static ferry_status extend(const walk *w, const ferry_view *view, int axis, int6
     return FERRY_OK;
 }
 
+/* Each side is filled whole, so a later axis writes over the corners. */
+static ferry_status fill_each_side(const walk *w, const ferry_view *dst) {
+    for (int axis = 0; axis < dst->shape.rank; axis++) {
+        const int64_t before = w->border->before[axis], end = before + w->border->inside.dim[axis];
+        ferry_view sides[2] = {*dst, *dst};
+        fy_narrow(&sides[0], axis, 0, before, 1);
+        fy_narrow(&sides[1], axis, end, dst->shape.dim[axis] - end, 1);
+        for (int s = 0; s < 2; s++)
+            if (fy_count(&sides[s].shape) > 0)
+                FY_TRY(w->step(&sides[s], NULL, &w->border->sides[2 * axis + s], w->context));
+    }
+    return FERRY_OK;
+}
+
 ferry_status fy_walk_border(const ferry_view *dst, const fy_border *border, fy_border_step step,
                             void *context) {
-    if (fy_count(&border->inside) == 0) return step(dst, NULL, context);
     const walk w = {border, step, context};
+    if (border->sides) return fill_each_side(&w, dst);
+    if (fy_count(&border->inside) == 0) return step(dst, NULL, &border->constant, context);
     fy_order order = fy_memory_order(dst);
     for (int i = 0; i < dst->shape.rank; i++) {
         /* Faster axes are already whole, so the largest parts have the longest runs. */

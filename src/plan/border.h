@@ -5,16 +5,17 @@
 
 typedef struct {
     ferry_mode mode;
-    fy_element constant; /* in the destination's type */
+    fy_element constant;     /* in the destination's type */
+    const fy_element *sides; /* null, or in its place two constants for each axis */
     int64_t before[FERRY_MAX_RANK];
     ferry_shape inside; /* the source's shape */
 } fy_border;
 
 ferry_view fy_interior(const ferry_view *dst, const fy_border *border);
 
-/* `from` is null for a fill with the constant. It never shares an element with `part`. */
+/* Copies `from`, which shares no element with `part`, or if that is null fills with `value`. */
 typedef ferry_status (*fy_border_step)(const ferry_view *part, const ferry_view *from,
-                                       void *context);
+                                       const fy_element *value, void *context);
 
 /* The steps must run in order, after the interior is written. */
 ferry_status fy_walk_border(const ferry_view *dst, const fy_border *border, fy_border_step step,

@@ -1,4 +1,4 @@
-/* What a call to ferry_fft asks for. */
+/* What a call to ferry_fft asks for, and the shapes that go with it. */
 #include <math.h>
 
 #include "plan/fft.h"
@@ -30,24 +30,41 @@ static ferry_status choose_precision(fy_fft_problem *problem, ferry_dtype dst, f
     return FERRY_OK;
 }
 
-static ferry_status mark_axes(fy_fft_problem *problem, const ferry_fft_options *options) {
-    int rank = problem->size.rank, axis = -1;
+/* The transformed axes, counted from 0, in the order of the options. */
+typedef struct {
+    int count, axis[FERRY_MAX_RANK];
+} axis_list;
+
+static ferry_status list_axes(axis_list *list, const ferry_fft_options *options, int rank) {
     if (options->naxes < 0 || options->naxes > rank)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "options.naxes is %d, but the views have rank %d",
                        options->naxes, rank);
-    for (int i = 0; i < (options->naxes ? options->naxes : rank); i++) {
-        axis = options->naxes ? options->axes[i] : i;
+    if (rank == 0 && options->kind >= FERRY_FFT_REAL_FORWARD)
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "a real FFT needs rank 1 or more, not 0");
+    *list = (axis_list){.count = options->naxes ? options->naxes : rank};
+    for (int i = 0, seen = 0; i < list->count; i++) {
+        int axis = options->naxes ? options->axes[i] : i;
         FY_TRY(fy_resolve_axis(&axis, rank, "options.axes: axis"));
-        if (problem->is_transformed[axis])
+        if (seen >> axis & 1)
             return FY_FAIL(FERRY_BAD_ARGUMENT, "options.axes lists axis %d twice", axis);
+        seen |= 1 << axis;
+        list->axis[i] = axis;
+    }
+    return FERRY_OK;
+}
+
+static ferry_status mark_axes(fy_fft_problem *problem, const ferry_fft_options *options) {
+    axis_list list;
+    FY_TRY(list_axes(&list, options, problem->size.rank));
+    for (int i = 0; i < list.count; i++) {
+        const int axis = list.axis[i];
         if (problem->size.dim[axis] == 0)
             return FY_FAIL(FERRY_SHAPE_MISMATCH,
                            "axis %d of dst has length 0, and an FFT needs at least 1", axis);
         problem->is_transformed[axis] = true;
+        if (problem->kind >= FERRY_FFT_REAL_FORWARD) problem->halved = axis;
     }
-    if (problem->kind < FERRY_FFT_REAL_FORWARD) return FERRY_OK;
-    problem->halved = axis;
-    return rank ? FERRY_OK : FY_FAIL(FERRY_BAD_ARGUMENT, "a real FFT needs rank 1 or more, not 0");
+    return FERRY_OK;
 }
 
 static ferry_status halve(fy_fft_problem *problem, int64_t real_length) {
@@ -106,4 +123,35 @@ ferry_status fy_pose_fft(fy_fft_problem *problem, const ferry_view *dst, const f
     if (problem->halved >= 0) FY_TRY(halve(problem, options->real_length));
     problem->factor = scale_factor(problem, options->norm);
     return check_source_fits(problem, dst);
+}
+
+ferry_status ferry_fft_shapes(ferry_shape *dst, ferry_shape *src, const int64_t *lengths,
+                              ferry_fft_options *options) {
+    fy_name_call(__func__);
+    if (!dst || !src || !options) return FY_FAIL(FERRY_BAD_ARGUMENT, "dst, src or options is null");
+    ferry_fft_options chosen = *options;
+    chosen.real_length = 0;
+    axis_list list;
+    FY_TRY(fy_check_shape(src, FERRY_U8, "src"));
+    FY_TRY(check_options(&chosen));
+    FY_TRY(list_axes(&list, &chosen, src->rank));
+    ferry_shape result = *src, read = *src;
+    for (int i = 0; i < list.count; i++) {
+        const int axis = list.axis[i];
+        const bool is_last = i == list.count - 1;
+        const bool halves_dst = is_last && chosen.kind == FERRY_FFT_REAL_FORWARD;
+        const bool halves_src = is_last && chosen.kind == FERRY_FFT_REAL_INVERSE;
+        const int64_t given = src->dim[axis];
+        const int64_t n = lengths ? lengths[i] : halves_src ? 2 * (given - 1) : given;
+        if (n < 1)
+            return FY_FAIL(FERRY_SHAPE_MISMATCH, "the transform has %" PRId64 " points on axis %d",
+                           n, axis);
+        result.dim[axis] = halves_dst ? n / 2 + 1 : n;
+        read.dim[axis] = fy_min(given, halves_src ? n / 2 + 1 : n);
+        if (halves_dst || halves_src) chosen.real_length = n;
+    }
+    *src = read;
+    *dst = result;
+    *options = chosen;
+    return FERRY_OK;
 }

@@ -14,6 +14,16 @@ int ferry_gpu_count(void) {
     return count;
 }
 
+ferry_status ferry_resolve_place(ferry_place *place) {
+    fy_name_call(__func__);
+    if (!place) return FY_FAIL(FERRY_BAD_ARGUMENT, "place is null");
+    ferry_place resolved = *place;
+    FY_TRY(fy_check_place(resolved, "place"));
+    FY_TRY(fy_resolve_place(&resolved));
+    *place = resolved;
+    return FERRY_OK;
+}
+
 ferry_status ferry_describe(ferry_place place, char *text, size_t size) {
     fy_name_call(__func__);
     FY_TRY(fy_check_place(place, "place"));

@@ -1,4 +1,4 @@
-/* The public functions that make new views of the same memory. */
+/* The public functions that check a view, or make a new one of the same memory. */
 #include "runtime/arguments.h"
 #include "view/derive.h"
 
@@ -63,9 +63,14 @@ ferry_view ferry_parts(ferry_view view) {
     return fy_finish_view(&view, status);
 }
 
-/* MEX files validate their inputs through this call, so it alone also asks about a GPU's reset. */
+/* Compiled kernels may validate their views through this call, so it also sees a GPU's reset. */
 ferry_view ferry_read_only(ferry_view view) {
     fy_name_call(__func__);
     view.private_flags = (view.private_flags & ~(uint32_t)FY_OWNS) | FY_IS_READ_ONLY;
     return fy_finish_view(&view, fy_check_readable(&view, "view"));
+}
+
+ferry_status ferry_check_view(ferry_view view) {
+    fy_name_call(__func__);
+    return fy_check_readable(&view, "view");
 }

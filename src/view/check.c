@@ -34,6 +34,12 @@ ferry_status fy_check_shape(const ferry_shape *shape, ferry_dtype dtype, const c
     return FERRY_OK;
 }
 
+int64_t ferry_byte_count(ferry_dtype dtype, ferry_shape shape) {
+    fy_name_call(__func__);
+    if (fy_check_shape(&shape, dtype, "shape") != FERRY_OK) return -1;
+    return fy_count(&shape) * fy_size(dtype);
+}
+
 ferry_status fy_check_layout(ferry_layout layout, bool may_be_pitched) {
     if (!is_layout(layout))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "layout %d is not FERRY_ROW_MAJOR or FERRY_COL_MAJOR%s",
