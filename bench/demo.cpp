@@ -19,7 +19,7 @@ namespace {
 
 using Complex = std::complex<double>;
 
-size_t count_of(ferry_shape shape) { return byte_count(FERRY_U8, shape); }
+size_t count_of(ferry_shape shape) { return ferry_byte_count(FERRY_U8, shape); }
 
 ferry_view generate() {
     ferry_view volume =
@@ -32,9 +32,9 @@ ferry_view generate() {
 }
 
 ferry_view load(const char *path) {
-    request wanted = {};
-    wanted.in = path;
-    input in = input_open(&wanted);
+    input_source source = {};
+    source.path = path;
+    input in = input_open(&source);
     return input_native(&in, input_map(&in));
 }
 
@@ -111,9 +111,9 @@ double relative_error(const ferry_view &spectrum, const ferry_view &volume, ferr
 void compare_with_plain_cuda(const ferry_view &spectrum, const ferry_view &volume, ferry_shape size,
                              double ferry_milliseconds) {
 #ifdef BENCH_HAS_CUDA
-    if (size.rank > 3 ||
-        ferry_alloc(FERRY_U8, FERRY_SHAPE(0), FERRY_ROW_MAJOR, FERRY_AUTO).place == FERRY_HOST)
-        return;
+    ferry_place place = FERRY_AUTO;
+    require(ferry_resolve_place(&place));
+    if (size.rank > 3 || place == FERRY_HOST) return;
     bool is_usable = volume.dtype == FERRY_I16 || volume.dtype == FERRY_I32;
     ferry_view input = converted(volume, is_usable ? volume.dtype : FERRY_F32);
     PlainRealFft plain(input.dtype, size, size.rank);
@@ -134,9 +134,8 @@ int main(int argc, char **argv) {
     for (int a = 0; a < size.rank; a++) size.dim[a] = ferry_fft_fast_size(size.dim[a]);
     ferry_fft_options options = {};
     options.kind = FERRY_FFT_REAL_FORWARD;
-    options.real_length = size.dim[size.rank - 1];
-    ferry_shape halved = size;
-    halved.dim[size.rank - 1] = options.real_length / 2 + 1;
+    ferry_shape halved = {};
+    require(ferry_fft_shapes(&halved, &volume.shape, size.dim, &options));
     ferry_view spectrum = ferry_alloc(FERRY_C64, halved, FERRY_ROW_MAJOR, FERRY_HOST);
 
     char place[256];
@@ -153,8 +152,8 @@ int main(int argc, char **argv) {
     if (std::isnan(error))
         errx(EXIT_FAILED, "the spectrum is not finite; does the input hold NaN or infinity?");
     if (error > 1e-5) errx(EXIT_FAILED, "the spectrum is wrong");
-    auto bytes =
-        static_cast<double>(byte_count(volume.dtype, volume.shape) + byte_count(FERRY_C64, halved));
+    auto bytes = static_cast<double>(ferry_byte_count(volume.dtype, volume.shape) +
+                                     ferry_byte_count(FERRY_C64, halved));
     printf("Ferry:      %.2f ms from host to host, %.1f GB/s in plus out\n", milliseconds,
            bytes / milliseconds / 1e6);
     compare_with_plain_cuda(spectrum, volume, size, milliseconds);

@@ -23,9 +23,7 @@ int64_t element_count(const ferry_shape &shape) {
     return count;
 }
 
-int64_t byte_count(const ferry_view &view) {
-    return element_count(view.shape) * static_cast<int64_t>(ferry_dtype_size(view.dtype));
-}
+int64_t byte_count(const ferry_view &view) { return ferry_byte_count(view.dtype, view.shape); }
 
 namespace {
 

@@ -46,17 +46,17 @@ void run(const std::string &name, const std::vector<Suite> &suites, ferry_place 
 } // namespace
 
 int main(int argc, char **argv) try {
-    ferry_view probe = ferry_alloc(FERRY_U8, FERRY_SHAPE(0), FERRY_ROW_MAJOR, FERRY_AUTO);
-    require(probe.status);
-    for (ferry_place place : {probe.place, ferry_place{FERRY_HOST}}) {
+    ferry_place usual = FERRY_AUTO;
+    require(ferry_resolve_place(&usual));
+    for (ferry_place place : {usual, ferry_place{FERRY_HOST}}) {
         char text[256];
         require(ferry_describe(place, text, sizeof text));
         printf("# %s\n", text);
         if (place == FERRY_HOST) break;
     }
     puts("suite\tratio\tferry ms\treference ms\tcase\troute or reference");
-    if (argc == 1) run("all", suites_for(probe.place), probe.place);
-    for (int i = 1; i < argc; i++) run(argv[i], suites_for(probe.place), probe.place);
+    if (argc == 1) run("all", suites_for(usual), usual);
+    for (int i = 1; i < argc; i++) run(argv[i], suites_for(usual), usual);
     return 0;
 } catch (const std::exception &error) {
     fail(std::string("bad number or no memory: ") + error.what());

@@ -1,36 +1,7 @@
-add_library(ferry_files STATIC form.c input.c mat.c mat5.c npy.c)
-target_link_libraries(ferry_files PUBLIC ferry m)
-target_include_directories(ferry_files PUBLIC .)
 add_library(ferry_commands OBJECT bench.c convert.c fft.c frames.c info.c launcher.c main.c
                                   mat5_write.c mat_sink.c output.c progress.c request.c show.c
                                   sink.c target.c)
 target_link_libraries(ferry_commands PUBLIC ferry_files Threads::Threads)
-
-find_package(ZLIB QUIET)
-if(ZLIB_FOUND)
-    target_compile_definitions(ferry_files PRIVATE HAS_ZLIB)
-    target_link_libraries(ferry_files PUBLIC ZLIB::ZLIB)
-endif()
-
-find_path(MATIO_INCLUDE_DIR matio.h)
-find_library(MATIO matio)
-if(MATIO_INCLUDE_DIR AND MATIO)
-    target_sources(ferry_files PRIVATE mat_matio.c)
-    target_include_directories(ferry_files SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
-    target_link_libraries(ferry_files PUBLIC ${MATIO})
-else()
-    message(STATUS "Ferry: no matio, so the command will not read .mat files before version 7.3")
-    target_sources(ferry_files PRIVATE no_matio.c)
-endif()
-
-find_package(HDF5 QUIET COMPONENTS C)
-if(HDF5_FOUND)
-    target_sources(ferry_files PRIVATE mat73_read.c mat73_write.c)
-    target_link_libraries(ferry_files PRIVATE HDF5::HDF5)
-else()
-    message(STATUS "Ferry: no HDF5, so the command will not take .mat files of version 7.3")
-    target_sources(ferry_files PRIVATE no_hdf5.c)
-endif()
 
 find_package(PNG QUIET)
 if(PNG_FOUND)

@@ -17,8 +17,8 @@ static ferry_shape padded_shape(const request *r, ferry_shape shape) {
 
 /* A file comes from the host and goes back there, so a GPU would only add two transfers. */
 void convert_command(const request *r) {
-    input in = input_open(r);
-    const ferry_view part = input_select(&in, r);
+    input in = input_open(&r->in);
+    const ferry_view part = select_input(&in, r);
     const ferry_dtype dtype = r->dtype ? r->dtype : part.dtype;
     if (is_complex(part.dtype) && !is_complex(dtype))
         errx(EXIT_FAILED, "%s is complex, and --dtype %s would lose its imaginary parts", in.name,

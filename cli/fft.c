@@ -19,33 +19,50 @@ static ferry_fft_options choose_axes(const request *r, const input *in, int fram
     return options;
 }
 
-/* --size has a length for each transformed axis, or for each axis. */
-static ferry_shape result_shape(const request *r, const input *in, ferry_fft_options *options) {
+/* --size has a length for each transformed axis, or for each axis. Null if it was not given. */
+static const int64_t *read_size(const request *r, const input *in, const ferry_fft_options *options,
+                                int64_t *lengths) {
     const ferry_shape given = in->form.shape;
-    ferry_shape size = given;
-    const int halved = r->is_real ? options->axes[options->naxes - 1] : -1;
-    if (r->is_real && r->is_inverse) size.dim[halved] = 2 * (given.dim[halved] - 1);
-    const bool is_whole = r->size.rank == given.rank && options->naxes < given.rank;
-    if (r->size.rank && r->size.rank != options->naxes && !is_whole)
+    if (!r->size.rank) return NULL;
+    if (r->size.rank == options->naxes) return r->size.dim;
+    if (r->size.rank != given.rank)
         errx(EXIT_FAILED, "--size has %d lengths, but %s has %d axes to transform", r->size.rank,
              in->name, options->naxes);
-    for (int i = 0; i < options->naxes && r->size.rank; i++)
-        size.dim[options->axes[i]] = r->size.dim[is_whole ? options->axes[i] : i];
-    for (int a = 0; a < size.rank; a++) {
-        if (given.dim[a] == 0) errx(EXIT_FAILED, "axis %d of %s is empty", a, in->name);
-        if (is_whole && r->size.dim[a] != size.dim[a])
+    ferry_shape untouched = r->size;
+    for (int i = 0; i < options->naxes; i++) {
+        lengths[i] = r->size.dim[options->axes[i]];
+        untouched.dim[options->axes[i]] = given.dim[options->axes[i]];
+    }
+    for (int a = 0; a < given.rank; a++)
+        if (untouched.dim[a] != given.dim[a])
             errx(EXIT_FAILED, "--size changes axis %d, which is not transformed", a);
-        if (size.dim[a] == 0)
-            errx(EXIT_FAILED, "axis %d of %s has one value, so give --size", a, in->name);
-        if ((a == halved && r->is_inverse ? size.dim[a] / 2 + 1 : size.dim[a]) < given.dim[a])
+    return lengths;
+}
+
+static ferry_shape result_shape(const request *r, const input *in, ferry_fft_options *options) {
+    const ferry_shape given = in->form.shape;
+    int64_t listed[FERRY_MAX_RANK];
+    const int64_t *lengths = read_size(r, in, options, listed);
+    ferry_shape read = given, result;
+    for (int a = 0; a < given.rank; a++) {
+        if (given.dim[a] == 0) errx(EXIT_FAILED, "axis %d of %s is empty", a, in->name);
+        if (given.dim[a] == UNKNOWN) read.dim[a] = 1;
+    }
+    const int last = options->axes[options->naxes - 1];
+    if (options->kind == FERRY_FFT_REAL_INVERSE && !lengths && given.dim[last] == 1)
+        errx(EXIT_FAILED, "axis %d of %s has one value, so give --size", last, in->name);
+    require(ferry_fft_shapes(&result, &read, lengths, options));
+    for (int i = 0; lengths && i < options->naxes; i++) {
+        const int a = options->axes[i];
+        if (read.dim[a] < given.dim[a])
             errx(EXIT_FAILED,
                  "--size gives axis %d the length %" PRId64 ", but it has %" PRId64
                  " in %s; the size can only pad",
-                 a, size.dim[a], given.dim[a], in->name);
+                 a, lengths[i], given.dim[a], in->name);
     }
-    if (r->is_real) options->real_length = size.dim[halved];
-    if (r->is_real && !r->is_inverse) size.dim[halved] = size.dim[halved] / 2 + 1;
-    return size;
+    const int slowest = slowest_axis(&in->form);
+    if (has_unknown_length(&in->form)) result.dim[slowest] = UNKNOWN;
+    return result;
 }
 
 static ferry_dtype result_type(const request *r, const input *in) {
@@ -63,7 +80,7 @@ static ferry_dtype result_type(const request *r, const input *in) {
 }
 
 void fft_command(const request *r) {
-    input in = input_open(r);
+    input in = input_open(&r->in);
     const int axis = r->frames_axis.rank
                          ? axis_from("--frames-axis", r->frames_axis.dim[0], in.form.shape.rank)
                          : -1;

@@ -90,7 +90,8 @@ static void *write_slabs(void *argument) {
     job *j = argument;
     const bool shows_progress =
         !j->out->request->is_quiet && team_rank() == 0 && isatty(STDERR_FILENO);
-    const int64_t frame_bytes = byte_count(j->read.form.dtype, j->read.form.shape) / j->slab_frames;
+    const int64_t frame_bytes =
+        ferry_byte_count(j->read.form.dtype, j->read.form.shape) / j->slab_frames;
     const double start_time = seconds_now();
     for (int64_t turn = 0;; turn++) {
         await(&j->result.full);

@@ -20,12 +20,12 @@ static void print_devices(void) {
 }
 
 void info_command(const request *r) {
-    if (!r->in) {
+    if (!r->in.path) {
         print_devices();
         return;
     }
-    input in = r->variable ? input_open(r) : input_open_file(r);
-    if (in.format == MAT && !r->variable)
+    input in = r->in.variable ? input_open(&r->in) : input_open_file(&r->in);
+    if (in.format == MAT && !r->in.variable)
         mat_list(&in);
     else
         printf("%s: %s\n", in.variable ? in.variable : in.name, form_words(&in.form).text);

@@ -10,7 +10,7 @@
 
 /* Settles who writes OUT, among a launcher's tasks. False if another task does it all. */
 static bool take_output(const request *r, char **argv) {
-    const bool rewrites = is_rewrite(r->in, r->out);
+    const bool rewrites = is_rewrite(r->in.path, r->out);
     const bool may_collide = rewrites && !r->is_alone && launcher_has_other_tasks();
     team_role role = TEAM_UNKNOWN;
     if (!r->is_alone && (r->frames_axis.rank || (may_collide && !launcher_can_stamp(r->out))))

@@ -10,12 +10,14 @@ enum { MOST_HEAD_BYTES = 512 };
 
 static int64_t padded(int64_t bytes) { return (bytes + 7) / 8 * 8; }
 
-static int64_t plane_bytes(const form *f) { return byte_count(part_type(f->dtype), f->shape); }
+static int64_t plane_bytes(const form *f) {
+    return ferry_byte_count(part_type(f->dtype), f->shape);
+}
 
 bool fits_version_5(const form *f) {
     for (int a = 0; a < f->shape.rank; a++)
         if (f->shape.dim[a] > INT32_MAX) return false;
-    return byte_count(f->dtype, f->shape) <= INT32_MAX - MOST_HEAD_BYTES;
+    return ferry_byte_count(f->dtype, f->shape) <= INT32_MAX - MOST_HEAD_BYTES;
 }
 
 /* With no data it puts only the tag. */

@@ -127,11 +127,11 @@ static void apply(request *r, int key, const char *option, const char *text) {
     case 'a': r->axes = parse_list(option, text, -FERRY_MAX_RANK); break;
     case 'f': r->frames_axis = parse_one(option, text, -FERRY_MAX_RANK); break;
     case 'b': r->in_decibels = true; break;
-    case 'v': r->variable = text; break;
-    case 'S': r->raw.shape = parse_list(option, text, UNKNOWN); break;
-    case 'T': r->raw.dtype = parse_type(option, text, &r->raw.is_swapped); break;
-    case 'O': r->raw.layout = parse_order(option, text); break;
-    case 'B': r->raw_offset = parse_one(option, text, 0).dim[0]; break;
+    case 'v': r->in.variable = text; break;
+    case 'S': r->in.raw.shape = parse_list(option, text, UNKNOWN); break;
+    case 'T': r->in.raw.dtype = parse_type(option, text, &r->in.raw.is_swapped); break;
+    case 'O': r->in.raw.layout = parse_order(option, text); break;
+    case 'B': r->in.raw_offset = parse_one(option, text, 0).dim[0]; break;
     case 'F': r->format = (file_format)(NPY + choose(option, text, "npy, mat, raw")); break;
     case 'A': r->is_alone = true; break;
     case 'd': use_device(text); break;
@@ -177,13 +177,35 @@ request parse_request(int argc, char **argv) {
         errx(EXIT_USAGE, "%s takes two files, IN and OUT, but was given %d", name, files);
     if (r.command & (INFO | BENCH) && files > (r.command == INFO))
         errx(EXIT_USAGE, "%s was given one file too many: '%s'", name, argv[argc - 1]);
-    r.in = files > 0 ? argv[optind] : NULL;
+    r.in.path = files > 0 ? argv[optind] : NULL;
     r.out = files > 1 ? argv[optind + 1] : NULL;
 
-    bool is_raw = r.raw.shape.rank || r.raw.dtype || r.raw.layout || r.raw_offset;
-    if (is_raw && !(r.raw.shape.rank && r.raw.dtype))
+    bool is_raw = r.in.raw.shape.rank || r.in.raw.dtype || r.in.raw.layout || r.in.raw_offset;
+    if (is_raw && !(r.in.raw.shape.rank && r.in.raw.dtype))
         errx(EXIT_USAGE, "a raw file needs both --raw-shape and --raw-dtype");
     if (r.pad_mode && !r.pad.rank) errx(EXIT_USAGE, "--pad-mode needs --pad");
-    if (!r.raw.layout) r.raw.layout = FERRY_ROW_MAJOR;
+    if (!r.in.raw.layout) r.in.raw.layout = FERRY_ROW_MAJOR;
     return r;
+}
+
+int axis_from(const char *option, int64_t axis, int rank) {
+    if (axis < -rank || axis >= rank)
+        errx(EXIT_FAILED, "%s names axis %" PRId64 ", but the array has %d, counted from 0", option,
+             axis, rank);
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+ferry_view select_input(input *in, const request *r) {
+    ferry_view view = input_map(in);
+    if (r->slice && (view = ferry_select(view, r->slice)).status)
+        errx(EXIT_FAILED, "--slice: %s", cause());
+    if (!r->permute.rank) return view;
+    if (r->permute.rank != view.shape.rank)
+        errx(EXIT_FAILED, "--permute has %d axes, but the array has %d", r->permute.rank,
+             view.shape.rank);
+    int axes[FERRY_MAX_RANK];
+    for (int a = 0; a < view.shape.rank; a++)
+        axes[a] = axis_from("--permute", r->permute.dim[a], view.shape.rank);
+    if ((view = ferry_permute(view, axes)).status) errx(EXIT_FAILED, "--permute: %s", cause());
+    return view;
 }

@@ -15,7 +15,7 @@ enum { GAP = 4, DECIBELS = 60, MOST_SIDE = 1000000, MOST_PIXELS = 1 << 28 };
 
 static int choose_planes(ferry_view view, ferry_view *planes) {
     const ferry_shape shape = view.shape;
-    if (byte_count(view.dtype, shape) == 0)
+    if (ferry_byte_count(view.dtype, shape) == 0)
         errx(EXIT_FAILED, "the shape %s is empty", shape_words(shape).text);
     for (int a = shape.rank - 1; a >= 0 && view.shape.rank > 2; a--)
         if (shape.dim[a] == 1) view = ferry_index(view, a, 0);
@@ -55,7 +55,7 @@ static ferry_view lay_out(const input *in, const ferry_view *planes, int count) 
 /* From the lowest finite value, which is black like the gaps, to the highest. */
 static ferry_view shade(const request *r, ferry_view canvas, double *low, double *high) {
     double *values = canvas.data;
-    const int64_t count = byte_count(FERRY_U8, canvas.shape);
+    const int64_t count = ferry_byte_count(FERRY_U8, canvas.shape);
     *low = INFINITY;
     *high = -INFINITY;
     for (int64_t i = 0; i < count; i++) {
@@ -98,10 +98,10 @@ static void write_png(const char *path, ferry_view grey) {
 void show_command(const request *r) {
     if (!has_extension(r->out, "png") && !is_stream(r->out))
         errx(EXIT_USAGE, "%s does not end in .png", r->out);
-    input in = input_open(r);
+    input in = input_open(&r->in);
     refuse_to_lose_variables(r, &in);
     ferry_view planes[3];
-    const int count = choose_planes(input_select(&in, r), planes);
+    const int count = choose_planes(select_input(&in, r), planes);
     double low = 0, high = 0;
     ferry_view canvas = lay_out(&in, planes, count), grey = shade(r, canvas, &low, &high);
     input_check_unchanged(&in);

@@ -25,7 +25,7 @@ static void plan_mat(sink *s, const char *variable) {
 }
 
 void refuse_to_lose_variables(const request *r, const input *in) {
-    if (!in->mat || !is_rewrite(r->in, r->out)) return;
+    if (!in->mat || !is_rewrite(r->in.path, r->out)) return;
     const words others = mat_names_except(in->mat, in->variable);
     if (*others.text)
         errx(EXIT_FAILED, "writing over %s in another format would lose %s; choose another OUT",
@@ -42,10 +42,10 @@ sink sink_plan(const request *r, const input *in, ferry_dtype dtype, ferry_shape
     if (s.format == NPY && !kind_of(dtype))
         errx(EXIT_FAILED, "NumPy has no %s; give --dtype float32", ferry_dtype_name(dtype));
     if (s.format == MAT)
-        plan_mat(&s, in->variable ? in->variable : r->variable ? r->variable : "data");
+        plan_mat(&s, in->variable ? in->variable : r->in.variable ? r->in.variable : "data");
     else
         refuse_to_lose_variables(r, in);
-    if (r->variable && s.format != MAT && in->format != MAT)
+    if (r->in.variable && s.format != MAT && in->format != MAT)
         errx(EXIT_USAGE, "--var needs a .mat file");
     return s;
 }
@@ -71,7 +71,7 @@ void sink_open(sink *s) {
 }
 
 static void write_runs(const form *f, int64_t base, ferry_view slab, int axis, int64_t start) {
-    runs r = {0, byte_count(slab.dtype, slab.shape), 0, 1};
+    runs r = {0, ferry_byte_count(slab.dtype, slab.shape), 0, 1};
     if (slab.shape.rank > 0) r = runs_of_slab(f, axis, start, slab.shape.dim[axis]);
     output_write_runs(slab.data, r, base);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mat_sink.h"
+#include "request.h"
 
 typedef struct {
     const request *request;

@@ -87,7 +87,7 @@ static void settle_size(input *in, int64_t present, bool is_exact) {
                  in->name, present, frame);
         f->shape.dim[slowest_axis(f)] = present / frame;
     }
-    int64_t bytes = byte_count(f->dtype, f->shape);
+    int64_t bytes = ferry_byte_count(f->dtype, f->shape);
     if (present == bytes) return;
     if (in->format == RAW)
         errx(EXIT_FAILED, "%s has %s%" PRId64 " bytes of data, but %s %s takes %" PRId64 "%s",
@@ -101,36 +101,36 @@ static void settle_size(input *in, int64_t present, bool is_exact) {
     errx(EXIT_FAILED, "%s has more data than the one array that its header describes", in->name);
 }
 
-static void start_raw(input *in, const request *r, int64_t size) {
-    in->form = r->raw;
-    for (int a = 0; a < r->raw.shape.rank; a++)
-        if (r->raw.shape.dim[a] == UNKNOWN && a != slowest_axis(&r->raw))
+static void start_raw(input *in, const input_source *source, int64_t size) {
+    in->form = source->raw;
+    for (int a = 0; a < source->raw.shape.rank; a++)
+        if (source->raw.shape.dim[a] == UNKNOWN && a != slowest_axis(&source->raw))
             errx(EXIT_USAGE, "--raw-shape may have -1 only on the slowest axis, which is %d",
-                 slowest_axis(&r->raw));
-    if (in->is_seekable && r->raw_offset > size)
+                 slowest_axis(&source->raw));
+    if (in->is_seekable && source->raw_offset > size)
         errx(EXIT_FAILED, "--raw-offset is %" PRId64 ", but %s has only %" PRId64 " bytes",
-             r->raw_offset, in->name, size);
-    if (in->is_seekable) lseek(in->descriptor, r->raw_offset, SEEK_CUR);
+             source->raw_offset, in->name, size);
+    if (in->is_seekable) lseek(in->descriptor, source->raw_offset, SEEK_CUR);
     static char skipped[CHUNK_BYTES];
-    for (int64_t left = r->raw_offset; !in->is_seekable && left > 0; left -= CHUNK_BYTES)
+    for (int64_t left = source->raw_offset; !in->is_seekable && left > 0; left -= CHUNK_BYTES)
         read_part(in, skipped, left < CHUNK_BYTES ? left : CHUNK_BYTES, "--raw-offset");
 }
 
-input input_open_file(const request *r) {
-    input in = {.name = is_standard(r->in) ? "standard input" : r->in};
-    in.descriptor = is_standard(r->in) ? STDIN_FILENO : open(r->in, O_RDONLY);
+input input_open_file(const input_source *source) {
+    input in = {.name = is_standard(source->path) ? "standard input" : source->path};
+    in.descriptor = is_standard(source->path) ? STDIN_FILENO : open(source->path, O_RDONLY);
     if (in.descriptor < 0 || fstat(in.descriptor, &in.status) != 0)
         err(EXIT_FAILED, "cannot open %s", in.name);
     if (isatty(in.descriptor)) errx(EXIT_FAILED, "%s is a terminal", in.name);
     in.is_seekable = S_ISREG(in.status.st_mode);
-    in.format = r->raw.dtype ? RAW : find_format(&in);
+    in.format = source->raw.dtype ? RAW : find_format(&in);
     if (in.format == MAT) {
         if (!in.is_seekable)
             errx(EXIT_FAILED, "%s is a .mat file, which cannot come through a pipe", in.name);
         return in;
     }
     if (in.format == NPY) read_npy_header(&in);
-    if (in.format == RAW) start_raw(&in, r, in.status.st_size);
+    if (in.format == RAW) start_raw(&in, source, in.status.st_size);
     check_size(&in.form, in.name);
     if (!in.is_seekable) return in;
     in.start = lseek(in.descriptor, 0, SEEK_CUR);
@@ -138,16 +138,16 @@ input input_open_file(const request *r) {
     return in;
 }
 
-input input_open(const request *r) {
-    input in = input_open_file(r);
-    if (in.format == MAT) mat_choose(&in, r->variable);
+input input_open(const input_source *source) {
+    input in = input_open_file(source);
+    if (in.format == MAT) mat_choose(&in, source->variable);
     return in;
 }
 
 /* Memory grows with what really arrives, since a damaged header may promise any amount. */
 static char *read_to_the_end(input *in) {
-    int64_t most =
-        has_unknown_length(&in->form) ? INT64_MAX : byte_count(in->form.dtype, in->form.shape);
+    int64_t most = has_unknown_length(&in->form) ? INT64_MAX
+                                                 : ferry_byte_count(in->form.dtype, in->form.shape);
     char *data = NULL;
     int64_t got = 0;
     for (int64_t room = 0; got == room && got <= most;) {
@@ -206,7 +206,7 @@ void input_check_unchanged(const input *in) {
 ferry_view input_map(input *in) {
     if (in->format == MAT) return mat_read(in);
     const char *data = in->is_seekable ? NULL : read_to_the_end(in);
-    int64_t bytes = byte_count(in->form.dtype, in->form.shape);
+    int64_t bytes = ferry_byte_count(in->form.dtype, in->form.shape);
     if (in->is_seekable && bytes > 0) data = map_file(in, (size_t)(in->start + bytes)) + in->start;
     return required(ferry_wrap(data, in->form.dtype, in->form.shape, in->form.layout, FERRY_HOST));
 }
@@ -215,23 +215,8 @@ ferry_view input_native(const input *in, ferry_view part) {
     if (!in->form.is_swapped) return part;
     ferry_view copy = ferry_alloc(part.dtype, part.shape, in->form.layout, FERRY_HOST);
     require(ferry_copy(copy, part, NULL));
-    swap_bytes(copy.dtype, copy.data, byte_count(copy.dtype, copy.shape));
+    swap_bytes(copy.dtype, copy.data, ferry_byte_count(copy.dtype, copy.shape));
     return copy;
-}
-
-ferry_view input_select(input *in, const request *r) {
-    ferry_view view = input_map(in);
-    if (r->slice && (view = ferry_select(view, r->slice)).status)
-        errx(EXIT_FAILED, "--slice: %s", cause());
-    if (!r->permute.rank) return view;
-    if (r->permute.rank != view.shape.rank)
-        errx(EXIT_FAILED, "--permute has %d axes, but the array has %d", r->permute.rank,
-             view.shape.rank);
-    int axes[FERRY_MAX_RANK];
-    for (int a = 0; a < view.shape.rank; a++)
-        axes[a] = axis_from("--permute", r->permute.dim[a], view.shape.rank);
-    if ((view = ferry_permute(view, axes)).status) errx(EXIT_FAILED, "--permute: %s", cause());
-    return view;
 }
 
 static int64_t read_slab_from_stream(input *in, char *into, runs slab, int64_t frames) {
@@ -243,7 +228,7 @@ static int64_t read_slab_from_stream(input *in, char *into, runs slab, int64_t f
         return got / (slab.bytes / frames);
     }
     if (!has_unknown_length(&in->form) &&
-        in->consumed == byte_count(in->form.dtype, in->form.shape))
+        in->consumed == ferry_byte_count(in->form.dtype, in->form.shape))
         settle_size(in, in->consumed + read_bytes(in, &(char){0}, 1, -1), false);
     return frames;
 }

@@ -18,18 +18,11 @@ ferry_dtype dtype_of_code(const char *code) {
     return 0;
 }
 
-int64_t byte_count(ferry_dtype dtype, ferry_shape shape) {
-    int64_t bytes = (int64_t)ferry_dtype_size(dtype);
-    for (int a = 0; a < shape.rank; a++) bytes *= shape.dim[a];
-    return bytes;
-}
-
 void check_size(const form *f, const char *name) {
     ferry_shape shape = f->shape;
     for (int a = 0; a < shape.rank; a++)
         if (shape.dim[a] == UNKNOWN) shape.dim[a] = 1;
-    if (ferry_wrap(f, f->dtype, shape, f->layout, FERRY_HOST).status != FERRY_OK)
-        errx(EXIT_FAILED, "%s: %s", name, cause());
+    if (ferry_byte_count(f->dtype, shape) < 0) errx(EXIT_FAILED, "%s: %s", name, cause());
 }
 
 int slowest_axis(const form *f) {
@@ -85,11 +78,4 @@ words descriptor_path(int descriptor) {
     words path;
     snprintf(path.text, sizeof path.text, "/dev/fd/%d", descriptor);
     return path;
-}
-
-int axis_from(const char *option, int64_t axis, int rank) {
-    if (axis < -rank || axis >= rank)
-        errx(EXIT_FAILED, "%s names axis %" PRId64 ", but the array has %d, counted from 0", option,
-             axis, rank);
-    return (int)(axis < 0 ? axis + rank : axis);
 }

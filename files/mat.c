@@ -133,7 +133,7 @@ ferry_view mat_read(input *in) {
     mat_file *file = in->mat;
     const form *f = &in->form;
     if (file->whole.dtype) return file->whole;
-    const bool is_empty = byte_count(f->dtype, f->shape) == 0;
+    const bool is_empty = ferry_byte_count(f->dtype, f->shape) == 0;
     if (!is_empty && file->version == MAT_5) mat5_check(file);
     if (!is_empty && file->version != MAT_7_3) return file->whole = matio_read(file);
     file->whole = required(ferry_alloc(f->dtype, f->shape, f->layout, FERRY_HOST));

@@ -1,4 +1,4 @@
-/* The command stops at its first error, with one line that names the cause. */
+/* A program that reads files stops at its first error, with one line that names the cause. */
 #pragma once
 
 #include <err.h>

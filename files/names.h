@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "request.h"
+#include "form.h"
 
 static inline bool is_standard(const char *name) { return strcmp(name, "-") == 0; }
 

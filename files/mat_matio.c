@@ -61,7 +61,7 @@ ferry_view matio_read(const mat_file *file) {
     const bool is_same = found && mat_class_type(found->class_type) == v->stored &&
                          (found->isComplex != 0) == is_complex(v->form.dtype);
     if (!is_same || Mat_VarReadDataAll(opened, found) || !found->data || *complaint.text ||
-        (int64_t)found->nbytes != byte_count(v->stored, v->form.shape))
+        (int64_t)found->nbytes != ferry_byte_count(v->stored, v->form.shape))
         errx(EXIT_FAILED, "%s is damaged or cut short: cannot read %s%s%s", file->name, v->name,
              *complaint.text ? ": " : "", complaint.text);
     if (is_complex(v->form.dtype)) return join_planes(v, found->data);

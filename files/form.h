@@ -7,6 +7,8 @@
 /* A length that only the end of a stream will tell. */
 enum { UNKNOWN = -1 };
 
+typedef enum { NPY = 1, MAT, RAW } file_format;
+
 typedef struct form {
     ferry_dtype dtype;
     ferry_shape shape;
@@ -31,13 +33,8 @@ ferry_dtype dtype_of_code(const char *code);
 /* The letter of the type's code, or 0 if NumPy has no such type. */
 char kind_of(ferry_dtype dtype);
 
-int64_t byte_count(ferry_dtype dtype, ferry_shape shape);
-
 /* Exits if the array is too large for the library. */
 void check_size(const form *f, const char *name);
-
-/* Checks an axis that the option gave, which may count from the end. */
-int axis_from(const char *option, int64_t axis, int rank);
 
 int slowest_axis(const form *f);
 bool has_unknown_length(const form *f);

@@ -122,7 +122,7 @@ static void check_values(const mat_file *file, const mat_variable *v, field valu
     static const int64_t storage_bytes[] = {0, 1, 1, 2, 2, 4, 4, 4, 0, 8, 0, 0, 8, 8};
     const int64_t size =
         values.type < sizeof storage_bytes / sizeof *storage_bytes ? storage_bytes[values.type] : 0;
-    if (size == 0 || size * byte_count(FERRY_U8, v->form.shape) != values.bytes)
+    if (size == 0 || size * ferry_byte_count(FERRY_U8, v->form.shape) != values.bytes)
         errx(EXIT_FAILED,
              "%s is damaged: %s has the shape %s, but %" PRIu32 " bytes of type %" PRIu32,
              file->name, v->name, shape_words(v->form.shape).text, values.bytes, values.type);

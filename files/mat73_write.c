@@ -36,7 +36,7 @@ static hid_t create_empty(hid_t file, const char *variable, ferry_shape shape) {
 static hid_t create_dataset(hid_t file, const char *variable, const form *f) {
     ferry_shape shape = f->shape;
     while (shape.rank < 2) shape.dim[shape.rank++] = 1;
-    if (byte_count(f->dtype, shape) == 0) return create_empty(file, variable, shape);
+    if (ferry_byte_count(f->dtype, shape) == 0) return create_empty(file, variable, shape);
     hsize_t dims[FERRY_MAX_RANK];
     for (int a = 0; a < shape.rank; a++) dims[shape.rank - 1 - a] = (hsize_t)shape.dim[a];
     const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);

@@ -1,9 +1,17 @@
-/* The array that the command reads. Each function exits on failure. */
+/* An array that is read from a file. Each function exits on failure. */
 #pragma once
 
 #include <sys/stat.h>
 
-#include "request.h"
+#include "form.h"
+
+/* Where an array is to be found. */
+typedef struct {
+    const char *path;     /* "-" is standard input */
+    const char *variable; /* in a .mat file; null takes its only array */
+    form raw;             /* with a dtype, the file has no header and this is its form */
+    int64_t raw_offset;
+} input_source;
 
 typedef struct {
     const char *name;
@@ -22,17 +30,14 @@ typedef struct {
 bool is_octaves_own(const char *magic);
 
 /* Opens the file and finds its format. A .mat file's variable is not chosen yet. */
-input input_open_file(const request *r);
-input input_open(const request *r);
+input input_open_file(const input_source *source);
+input input_open(const input_source *source);
 
 /* The whole array, which may still have the file's byte order. A file is mapped, not read. */
 ferry_view input_map(input *in);
 
 /* A part of that, in this machine's byte order. */
 ferry_view input_native(const input *in, ferry_view part);
-
-/* After --slice and --permute. */
-ferry_view input_select(input *in, const request *r);
 
 /* Fills a dense slab with the frames from `start`, and returns their number, which is smaller only
  * at the end of a stream of unknown length. */
