@@ -105,12 +105,12 @@ ferry_status ferry_mpi_place(ferry_place *place, MPI_Comm comm) {
         MPI_Comm_rank(node, &local_rank);
         MPI_Comm_free(&node);
     }
-    const ferry_view usual = ferry_alloc(FERRY_U8, FERRY_SHAPE(0), FERRY_ROW_MAJOR, FERRY_AUTO);
-    note(&c, usual.status);
+    ferry_place usual = FERRY_AUTO;
+    note(&c, ferry_resolve_place(&usual));
     const char *setting = getenv("FERRY_DEVICE");
-    const bool is_settled = usual.place < FERRY_GPU(0) || (setting && strchr(setting, ':'));
+    const bool is_settled = usual < FERRY_GPU(0) || (setting && strchr(setting, ':'));
     if (place)
-        *place = is_settled ? usual.place : FERRY_GPU(local_rank % ferry_gpu_count());
+        *place = is_settled ? usual : FERRY_GPU(local_rank % ferry_gpu_count());
     else
         refuse(&c, FERRY_BAD_ARGUMENT, "place is null");
     return agree(&c);

@@ -22,7 +22,7 @@ typedef struct {
 static void check_own(job *j, const int64_t *widths) {
     call *c = &j->call;
     const ferry_shape shape = j->array.shape;
-    note(c, ferry_read_only(j->array).status);
+    note(c, ferry_check_view(j->array));
     check_destination(c, j->array, j->array.dtype);
     if (!widths) refuse(c, FERRY_BAD_ARGUMENT, "widths is null");
     if (j->axes > shape.rank)

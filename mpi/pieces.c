@@ -11,12 +11,6 @@ typedef struct {
     int64_t step, per_line;
 } cut;
 
-static int64_t byte_count(ferry_shape shape, ferry_dtype dtype) {
-    int64_t bytes = (int64_t)ferry_dtype_size(dtype);
-    for (int a = 0; a < shape.rank; a++) bytes *= shape.dim[a];
-    return bytes;
-}
-
 static cut cut_of(ferry_shape shape, ferry_dtype wire) {
     int axis = shape.rank - 1;
     int64_t inner = (int64_t)ferry_dtype_size(wire);
@@ -26,7 +20,7 @@ static cut cut_of(ferry_shape shape, ferry_dtype wire) {
 }
 
 int64_t piece_count(ferry_shape shape, ferry_dtype wire) {
-    if (byte_count(shape, wire) == 0) return 0;
+    if (ferry_byte_count(wire, shape) == 0) return 0;
     const cut c = cut_of(shape, wire);
     int64_t count = c.per_line;
     for (int a = 0; a < c.axis; a++) count *= shape.dim[a];
@@ -48,9 +42,9 @@ ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index) {
 
 void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
     ferry_view *buffer = &c->channel->buffer;
-    int64_t bytes = byte_count(view.shape, wire);
+    int64_t bytes = ferry_byte_count(wire, view.shape);
     bytes = count * (bytes < PIECE_BYTES ? bytes : PIECE_BYTES);
-    if (buffer->data && ferry_read_only(*buffer).status) ferry_free(buffer); /* a GPU was reset */
+    if (buffer->data && ferry_check_view(*buffer)) ferry_free(buffer); /* a GPU was reset */
     const bool is_pinned = buffer->place == FERRY_PINNED, wants_pinned = view.place >= FERRY_GPU(0);
     if (buffer->shape.dim[0] >= bytes && (is_pinned || !wants_pinned)) return;
     if (buffer->shape.dim[0] > bytes) bytes = buffer->shape.dim[0];
@@ -61,7 +55,7 @@ void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
 }
 
 packet packet_for(const call *c, int position, ferry_view piece, ferry_dtype wire) {
-    const int64_t bytes = byte_count(piece.shape, wire);
+    const int64_t bytes = ferry_byte_count(wire, piece.shape);
     char *data = (char *)c->channel->buffer.data + position * bytes;
     return (packet){ferry_wrap(data, wire, piece.shape, FERRY_ROW_MAJOR, c->channel->buffer.place),
                     data, (int)bytes};

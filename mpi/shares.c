@@ -25,8 +25,8 @@ typedef struct {
 static void check_own(job *j) {
     call *c = &j->call;
     const int rank = j->part.shape.rank;
-    note(c, ferry_read_only(j->part).status);
-    if (c->rank == j->root) note(c, ferry_read_only(j->whole).status);
+    note(c, ferry_check_view(j->part));
+    if (c->rank == j->root) note(c, ferry_check_view(j->whole));
     if (j->root < 0 || j->root >= c->size)
         refuse(c, FERRY_OUT_OF_RANGE, "root is %d, but comm has %d ranks", j->root, c->size);
     if (j->axis < -rank || j->axis >= rank)

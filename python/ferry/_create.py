@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from . import _core, _names
 from ._array import Array
-from ._indexing import ShapeLike, whole_numbers
+from ._indexing import ShapeLike, lengths_of
 from ._inputs import as_numpy
 
 Order = Literal["C", "F"]
@@ -14,9 +14,7 @@ def empty(
     shape: ShapeLike, dtype: Any = float, *, order: Order = "C", place: str = "auto"
 ) -> Array:
     """A dense array that is not initialised. The place is auto, cpu, pinned or cuda:N."""
-    lengths = whole_numbers(shape)
-    if any(abs(n) >= 2**63 for n in lengths):
-        raise ValueError(f"the shape {lengths} is too large")
+    lengths = lengths_of(shape)
     is_fortran = bool(_names.choice("order", order, ("C", "F")))
     return Array(
         _core.allocate(_names.dtype_code(dtype), lengths, is_fortran, _names.place_code(place))

@@ -15,6 +15,13 @@ def whole_numbers(values: ShapeLike) -> tuple[int, ...]:
     return (operator.index(values),)  # type: ignore[arg-type]
 
 
+def lengths_of(shape: ShapeLike) -> tuple[int, ...]:
+    lengths = whole_numbers(shape)
+    if any(abs(n) >= 2**63 for n in lengths):
+        raise ValueError(f"the shape {lengths} is too large")
+    return lengths
+
+
 def distinct_axes(axes: ShapeLike, rank: int) -> tuple[int, ...]:
     listed = whole_numbers(axes)
     for axis in listed:

@@ -5,7 +5,6 @@ import numpy as np
 from . import _core, _names
 from ._array import Array
 from ._create import as_array, place_near, result_view
-from ._indexing import select
 
 
 def _pairs(what: str, values: Any, rank: int) -> np.ndarray[Any, Any]:
@@ -51,15 +50,9 @@ def pad(
     before, after = widths.T.tolist()
     shape = tuple(map(sum, zip(before, src.shape, after, strict=True)))
     dst = result_view(out, shape, src.dtype, place_near(place, src.place), stream)
-
-    values = _constants(constant_values if mode == "constant" else 0, len(shape), dst.dtype)
-    first = values.flat[0].item() if values.size else 0
-    _core.pad(dst, src, before, mode_code, float(first.real), stream)
-    # The library pads with one real double. Later axes write over the corners, as in NumPy.
-    if float(first.real) != first or (values != first).any():
-        for axis, length in enumerate(src.shape):
-            sides = slice(before[axis]), slice(before[axis] + length, None)
-            for side, value in zip(sides, values[axis], strict=True):
-                border = select(dst, (slice(None),) * axis + (side,))
-                _core.copy(border, value, casting="unsafe", stream=stream)
+    if mode == "constant":
+        values = _core.source(_constants(constant_values, len(shape), dst.dtype), None)
+        _core.pad_constant(dst, src, before, values, stream)
+    else:
+        _core.pad(dst, src, before, mode_code, 0, stream)
     return as_array(dst, out)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from . import _core, _names
 from ._array import Array
 from ._create import as_array, place_near, result_view
-from ._indexing import ShapeLike, distinct_axes, whole_numbers
+from ._indexing import ShapeLike, distinct_axes, lengths_of, whole_numbers
 from ._pipeline import Results, stream_frames
 from ._stage import Stream
 
@@ -29,31 +29,21 @@ class _Transform:
     axes: ShapeLike | None
     norm: _Norm
 
-    def lengths(self, shape: tuple[int, ...]) -> dict[int, int]:
-        """The length of the transform on each of its axes. The last is the one to halve."""
+    def axes_and_lengths(self, shape: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """NumPy's `axes` and `s` in full. No lengths means the usual ones."""
         s = None if self.s is None else whole_numbers(self.s)
         usual = range(-len(shape if s is None else s), 0)
         axes = distinct_axes(usual if self.axes is None else self.axes, len(shape))
         if not axes:
             raise ValueError("there is no axis to transform")
-        if s is not None and len(s) != len(axes):
+        if s is None:
+            return axes, ()
+        if len(s) != len(axes):
             raise ValueError(f"s has {len(s)} lengths, but there are {len(axes)} axes")
-        lengths = {a: shape[a] if s is None or s[i] == -1 else s[i] for i, a in enumerate(axes)}
-        if s is None and self.kind == _REAL_INVERSE:
-            lengths[axes[-1]] = 2 * (shape[axes[-1]] - 1)
-        for axis, n in lengths.items():
-            if n < 1:
-                raise ValueError(f"the transform has {n} points on axis {axis}")
-        return lengths
+        return axes, lengths_of([shape[a] if n == -1 else n for a, n in zip(axes, s, strict=True)])
 
-    def shapes(self, shape: tuple[int, ...]) -> tuple[list[int], list[int], dict[int, int]]:
-        """The part of the source that is used, the result, and the lengths."""
-        lengths = self.lengths(shape)
-        whole = [lengths.get(axis, n) for axis, n in enumerate(shape)]
-        half, last = whole.copy(), next(reversed(lengths))
-        half[last] = whole[last] // 2 + 1
-        used = map(min, shape, half if self.kind == _REAL_INVERSE else whole)
-        return list(used), half if self.kind == _REAL_FORWARD else whole, lengths
+    def result_shape(self, src: _core.View) -> tuple[int, ...]:
+        return _core.fft_shapes(src, self.kind, *self.axes_and_lengths(src.shape))[1]
 
     def dtype(self, source: int) -> int:
         is_single = _names.DTYPES[source] in _SINGLE
@@ -64,22 +54,12 @@ class _Transform:
     def __call__(self, x: Any, out: Any, place: str, stream: Any) -> Array:
         norm = _names.choice("norm", self.norm or "backward", ("backward", "ortho", "forward"))
         src = _core.source(x, stream)
-        used, shape, lengths = self.shapes(src.shape)
-        dst = result_view(
-            out, tuple(shape), self.dtype(src.dtype), place_near(place, src.place), stream
-        )
-        real_length = lengths[next(reversed(lengths))] if self.kind >= _REAL_FORWARD else 0
+        axes, lengths = self.axes_and_lengths(src.shape)
+        src, shape, real_length = _core.fft_shapes(src, self.kind, axes, lengths)
+        dst = result_view(out, shape, self.dtype(src.dtype), place_near(place, src.place), stream)
         where = _names.place_code(place)
-        _core.fft(
-            dst,
-            src.derive(0, used, src.strides),
-            self.kind,
-            list(lengths),
-            real_length,
-            norm,
-            _names.AUTO if where == _names.PINNED else where,
-            stream,
-        )
+        where = _names.AUTO if where == _names.PINNED else where
+        _core.fft(dst, src, self.kind, axes, real_length, norm, where, stream)
         return as_array(dst, out)
 
 
@@ -162,9 +142,8 @@ def pipeline(
     transform = _Transform(_names.choice("kind", kind, _KINDS), s, axes, norm)
 
     def describe(src: _core.View) -> tuple[ShapeLike, Any]:
-        return transform.shapes(src.shape)[1], _names.DTYPES[
-            transform.dtype(src.dtype)
-        ] if dtype is None else dtype
+        usual = _names.DTYPES[transform.dtype(src.dtype)]
+        return transform.result_shape(src), usual if dtype is None else dtype
 
     def stage(dst: Array, src: Array, stream: Stream | None) -> None:
         transform(src, dst, dst.place, stream)

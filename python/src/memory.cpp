@@ -95,11 +95,7 @@ void Memory::settle_for(ferry_stream stream) {
     if (busy_on == awaited) busy_on = nullptr;
 }
 
-int64_t byte_count(const ferry_view &view) {
-    auto bytes = static_cast<int64_t>(ferry_dtype_size(view.dtype));
-    for (int a = 0; a < view.shape.rank; a++) bytes *= view.shape.dim[a];
-    return bytes;
-}
+int64_t byte_count(const ferry_view &view) { return ferry_byte_count(view.dtype, view.shape); }
 
 ferry_shape shape_of(const std::vector<int64_t> &lengths) {
     if (lengths.size() > FERRY_MAX_RANK)
@@ -111,10 +107,8 @@ ferry_shape shape_of(const std::vector<int64_t> &lengths) {
 }
 
 ferry_place resolve_place(ferry_place place) {
-    return checked(without_gil([&] {
-               return ferry_alloc(FERRY_U8, FERRY_SHAPE(0), FERRY_ROW_MAJOR, place);
-           }))
-        .place;
+    check(without_gil([&] { return ferry_resolve_place(&place); }));
+    return place;
 }
 
 View allocate(ferry_dtype dtype, const ferry_shape &shape, ferry_layout layout, ferry_place place) {

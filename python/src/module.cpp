@@ -2,11 +2,11 @@
 
 #include <nanobind/stl/vector.h>
 
-namespace {
-
 nb::tuple tuple_of(const int64_t *values, int count) {
     return nb::tuple(nb::cast(std::vector<int64_t>(values, values + count)));
 }
+
+namespace {
 
 // The Python side has kept it within the parent.
 View derive(const View &parent, int64_t offset, const std::vector<int64_t> &shape,

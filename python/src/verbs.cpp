@@ -59,12 +59,39 @@ void pad(const View &dst, const View &src, const std::vector<int64_t> &before, f
     run(stream, {&dst, &src}, [&] { return ferry_pad(dst.view, from, &options, stream); });
 }
 
+void pad_constant(const View &dst, const View &src, const std::vector<int64_t> &before,
+                  const View &values, nb::handle stream_object) {
+    const ferry_stream stream = stream_of(stream_object);
+    const ferry_view from = cast_source(src.view, dst.view.dtype, "same_kind");
+    const ferry_shape widths = shape_of(before);
+    run(stream, {&dst, &src},
+        [&] { return ferry_pad_constant(dst.view, from, widths.dim, values.view, stream); });
+}
+
+ferry_fft_options fft_options(ferry_fft_kind kind, const std::vector<int64_t> &axes) {
+    const ferry_shape listed = shape_of(axes);
+    ferry_fft_options options = {kind, listed.rank, {}, 0, FERRY_NORM_BACKWARD, FERRY_AUTO, {}};
+    for (int i = 0; i < listed.rank; i++) options.axes[i] = static_cast<int32_t>(listed.dim[i]);
+    return options;
+}
+
+// The part of src that is read, the result's shape, and the real length.
+nb::tuple fft_shapes(View src, ferry_fft_kind kind, const std::vector<int64_t> &axes,
+                     const std::vector<int64_t> &lengths) {
+    ferry_fft_options options = fft_options(kind, axes);
+    ferry_shape result = {};
+    check(ferry_fft_shapes(&result, &src.view.shape,
+                           lengths.empty() ? nullptr : shape_of(lengths).dim, &options));
+    return nb::make_tuple(src, tuple_of(result.dim, result.rank), options.real_length);
+}
+
 void fft(const View &dst, const View &src, ferry_fft_kind kind, const std::vector<int64_t> &axes,
          int64_t real_length, ferry_norm norm, ferry_place place, nb::handle stream_object) {
     const ferry_stream stream = stream_of(stream_object);
-    const ferry_shape listed = shape_of(axes);
-    ferry_fft_options options = {kind, listed.rank, {}, real_length, norm, place, {}};
-    for (int i = 0; i < listed.rank; i++) options.axes[i] = static_cast<int32_t>(listed.dim[i]);
+    ferry_fft_options options = fft_options(kind, axes);
+    options.real_length = real_length;
+    options.norm = norm;
+    options.place = place;
     run(stream, {&dst, &src}, [&] { return ferry_fft(dst.view, src.view, &options, stream); });
 }
 
@@ -119,6 +146,8 @@ void bind_verbs(nb::module_ &module) {
     module.def("wait", wait, "stream"_a = nb::none(),
                "Waits for a stream, or for every GPU in use.");
     module.def("pad", pad, "dst"_a, "src"_a, "before"_a, "mode"_a, "value"_a, stream);
+    module.def("pad_constant", pad_constant, "dst"_a, "src"_a, "before"_a, "values"_a, stream);
+    module.def("fft_shapes", fft_shapes);
     module.def("fft", fft, "dst"_a, "src"_a, "kind"_a, "axes"_a, "real_length"_a, "norm"_a,
                "place"_a, stream);
     module.def("fast_size", ferry_fft_fast_size);
