@@ -1,6 +1,15 @@
 /* Making, moving and rearranging arrays. */
 #include "commands.h"
 
+/* The interpreter's own name for a type, read from an empty array in output 1. */
+static mxArray *class_name(const ferry_mex_call *call, ferry_dtype dtype) {
+    ferry_mex_output(call, 1, dtype, FERRY_SHAPE(0));
+    char name[32];
+    snprintf(name, sizeof name, "%s%s", mxIsComplex(call->plhs[1]) ? "complex " : "",
+             mxGetClassName(call->plhs[1]));
+    return mxCreateString(name);
+}
+
 /* [size, class, place] = describe(array) */
 void describe_command(const ferry_mex_call *call) {
     const ferry_view array = array_input(call, 1);
@@ -10,13 +19,16 @@ void describe_command(const ferry_mex_call *call) {
     char place[32] = "the CPU";
     if (array.place >= FERRY_GPU(0))
         snprintf(place, sizeof place, "GPU %d", array.place - FERRY_GPU(0));
-    if (call->nlhs > 1) call->plhs[1] = mxCreateString(ferry_class_of_(array.dtype).name);
+    if (call->nlhs > 1) call->plhs[1] = class_name(call, array.dtype);
     if (call->nlhs > 2) call->plhs[2] = mxCreateString(place);
 }
 
-/* delete(array), which may be stale. */
+/* delete(array). Its handle holds the bytes of the view that owns it, and may be stale. */
 void delete_command(const ferry_mex_call *call) {
-    ferry_view owner = ferry_handle_of_(call->prhs[1]);
+    const mxArray *handle = mxGetProperty(call->prhs[1], 0, "Handle");
+    ferry_view owner;
+    if (!handle || !mxIsUint8(handle) || mxGetNumberOfElements(handle) != sizeof owner) return;
+    memcpy(&owner, mxGetData(handle), sizeof owner);
     ferry_free(&owner);
 }
 
@@ -68,7 +80,7 @@ void read_command(const ferry_mex_call *call) {
 /* write(array, selection..., values), with one value or as many as are selected. */
 void write_command(const ferry_mex_call *call) {
     const ferry_view values = array_input(call, 6);
-    const ferry_view dst = selection(call, ferry_view_of_object_(call->prhs[1], 1));
+    const ferry_view dst = selection(call, ferry_mex_in_place(call, 1, 0, 0));
     const bool is_scalar = values.shape.rank == 2 && values.shape.dim[0] * values.shape.dim[1] == 1;
     const ferry_view src = is_scalar ? ferry_broadcast(reshaped(values, FERRY_SHAPE()), dst.shape)
                                      : reshaped(values, dst.shape);
@@ -87,8 +99,7 @@ void permute_command(const ferry_mex_call *call) {
 /* part(array, 0 or 1) */
 void part_command(const ferry_mex_call *call) {
     const ferry_view array = array_input(call, 1);
-    int64_t count = 1;
-    for (int a = 0; a < array.shape.rank; a++) count *= array.shape.dim[a];
+    const int64_t count = ferry_byte_count(FERRY_U8, array.shape);
     const ferry_view pairs = ferry_parts(reshaped(array, FERRY_SHAPE(count)));
     give(call, ferry_index(pairs, 1, (int64_t)ferry_mex_scalar(call, 2)), array.shape);
 }
@@ -97,9 +108,10 @@ void part_command(const ferry_mex_call *call) {
 void pad_command(const ferry_mex_call *call) {
     const ferry_shape size = numbers_input(call, 2), before = numbers_input(call, 3);
     const ferry_view array = ferry_mex_input(call, 1, 0, size.rank);
-    ferry_pad_options options = {.mode = (ferry_mode)ferry_mex_scalar(call, 4),
-                                 .value = ferry_mex_scalar(call, 5)};
+    const ferry_view out = array_output(call, array.dtype, size, array.place);
+    ferry_pad_options options = {.mode = (ferry_mode)ferry_mex_scalar(call, 4)};
     memcpy(options.before, before.dim, sizeof options.before);
-    ferry_mex_check(
-        ferry_pad(array_output(call, array.dtype, size, array.place), array, &options, NULL));
+    ferry_mex_check(options.mode == FERRY_CONSTANT
+                        ? ferry_pad_constant(out, array, before.dim, array_input(call, 5), NULL)
+                        : ferry_pad(out, array, &options, NULL));
 }

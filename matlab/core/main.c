@@ -8,7 +8,7 @@ bool answer_conditions(void);
 
 /* An empty handle. */
 static void start_command(const ferry_mex_call *call) {
-#ifdef FERRY_IS_OCTAVE_
+#ifdef IS_OCTAVE
     if (!answer_conditions())
         ferry_mex_check(
             ferry_fail(FERRY_UNSUPPORTED,

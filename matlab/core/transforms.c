@@ -12,28 +12,26 @@ static ferry_dtype spectrum_type(ferry_dtype dtype) {
     return dtype == FERRY_F32 || dtype == FERRY_C64 ? FERRY_C64 : FERRY_C128;
 }
 
-static bool is_empty(ferry_shape shape) {
-    for (int a = 0; a < shape.rank; a++)
-        if (shape.dim[a] == 0) return true;
-    return false;
-}
+static bool is_empty(ferry_shape shape) { return ferry_byte_count(FERRY_U8, shape) == 0; }
 
 /* fft(array, size, dimensions, kind) */
 void fft_command(const ferry_mex_call *call) {
     const ferry_shape size = numbers_input(call, 2), axes = numbers_input(call, 3);
-    const ferry_view array = ferry_mex_input(call, 1, 0, size.rank);
+    ferry_view array = ferry_mex_input(call, 1, 0, size.rank);
     ferry_fft_options options = {.kind = (ferry_fft_kind)ferry_mex_scalar(call, 4),
                                  .naxes = axes.rank};
-    for (int i = 0; i < axes.rank; i++) options.axes[i] = (int32_t)axes.dim[i];
-    ferry_shape used = size;
-    ferry_dtype dtype = spectrum_type(array.dtype);
-    if (options.kind == FERRY_FFT_REAL_INVERSE) {
-        const int halved = options.axes[axes.rank - 1];
-        used.dim[halved] = size.dim[halved] / 2 + 1;
-        dtype = ferry_real_twin_(dtype);
+    int64_t lengths[FERRY_MAX_RANK] = {0};
+    for (int i = 0; i < axes.rank; i++) {
+        options.axes[i] = (int32_t)axes.dim[i];
+        lengths[i] = size.dim[axes.dim[i]];
     }
+    ferry_dtype dtype = spectrum_type(array.dtype);
+    if (options.kind == FERRY_FFT_REAL_INVERSE) dtype = dtype == FERRY_C64 ? FERRY_F32 : FERRY_F64;
     const ferry_view out = array_output(call, dtype, size, array.place);
-    if (!is_empty(size)) ferry_mex_check(ferry_fft(out, cropped(array, used), &options, NULL));
+    if (is_empty(size)) return;
+    ferry_shape result;
+    ferry_mex_check(ferry_fft_shapes(&result, &array.shape, lengths, &options));
+    ferry_mex_check(ferry_fft(out, array, &options, NULL));
 }
 
 static ferry_status transform_frame(ferry_view dst, ferry_view src, ferry_stream stream,

@@ -58,7 +58,7 @@ static inline int ferry_at_exit_(void (*function)(void)) {
 #define mexAtExit ferry_at_exit_
 
 static inline void ferry_keep_view_(ferry_view *view) {
-    const ferry_status status = ferry_read_only(*view).status;
+    const ferry_status status = ferry_check_view(*view);
     if (status != FERRY_OK) FERRY_RAISE_(status, "%s", ferry_error());
     if (view->data && !view->private_ticket)
         ferry_raise_(FERRY_BAD_ARGUMENT,

@@ -172,9 +172,8 @@ static inline ferry_view ferry_with_form_(ferry_view view, ferry_dtype dtype, in
 static inline void ferry_check_output_(int index, ferry_dtype dtype, ferry_shape shape) {
     if (index < 0)
         FERRY_RAISE_(FERRY_BAD_ARGUMENT, "an output's index is %d; the first is 0", index);
-    const ferry_status status =
-        ferry_wrap(&index, dtype, shape, FERRY_COL_MAJOR, FERRY_HOST).status;
-    if (status != FERRY_OK) FERRY_RAISE_(status, "output %d: %s", index + 1, ferry_error());
+    if (ferry_byte_count(dtype, shape) < 0)
+        FERRY_RAISE_(FERRY_BAD_ARGUMENT, "output %d: %s", index + 1, ferry_error());
     if (ferry_class_of_(dtype).id == mxUNKNOWN_CLASS)
         FERRY_RAISE_(FERRY_TYPE_MISMATCH,
                      "output %d is %s, which MATLAB and Octave have no class for", index + 1,
@@ -183,11 +182,8 @@ static inline void ferry_check_output_(int index, ferry_dtype dtype, ferry_shape
 
 static inline mxArray *ferry_create_mx_(ferry_dtype dtype, ferry_shape shape) {
     mwSize dims[FERRY_MAX_RANK] = {1, 1};
-    size_t bytes = ferry_dtype_size(dtype);
-    for (int a = 0; a < shape.rank; a++) {
-        dims[a] = (mwSize)shape.dim[a];
-        bytes *= (size_t)shape.dim[a];
-    }
+    const size_t bytes = (size_t)ferry_byte_count(dtype, shape);
+    for (int a = 0; a < shape.rank; a++) dims[a] = (mwSize)shape.dim[a];
     const mwSize rank = (mwSize)(shape.rank < 2 ? 2 : shape.rank);
     const mxClassID id = ferry_class_of_(dtype).id;
     const bool is_complex = dtype != ferry_real_twin_(dtype);

@@ -3,7 +3,7 @@ function build(varargin)
 root = ferry.internal.root();
 sources = fullfile(root, 'core', {'main.c', 'arrays.c', 'transforms.c'});
 if exist('OCTAVE_VERSION', 'builtin')
-  sources{end + 1} = fullfile(root, 'core', 'conditions.cpp');
+  sources = [sources, {fullfile(root, 'core', 'conditions.cpp'), '-DIS_OCTAVE'}];
 end
 ferry.mex(sources{:}, '-output', fullfile(root, '+ferry', '+internal', 'core'), varargin{:});
 end

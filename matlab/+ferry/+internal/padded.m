@@ -24,10 +24,8 @@ dims = ferry.internal.fold(size(d), max(ndims(d), numel(padsize)));
 padsize(end + 1:numel(dims)) = 0;
 before = padsize * (direction ~= 2);
 padded = dims + before + padsize * (direction ~= 1);
-r = ferry.internal.core('pad', d, padded, before, mode - 1, real(value));
-% The library's padding value is a real double.
-if ~isreal(value) || isa(value, 'int64') || isa(value, 'uint64')
-  r = subsasgn(r, substruct('()', {':'}), value);
-  ferry.internal.core('write', r, padded, before, dims, ones(size(dims)), d);
+if mode == 1 && ~isreal(value) && isreal(d)
+  d = ferry.internal.core('convert', d, ferry.internal.sample(underlyingType(d), true));
 end
+r = ferry.internal.core('pad', d, padded, before, mode - 1, value);
 end
