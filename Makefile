@@ -75,13 +75,14 @@ test-gpu: everything
 	FERRY_DEVICE=cuda $(PYTHON) -m pytest -q -rs tests -k cuda
 	scripts/sanitize-gpu.sh build/bin/ferry_tests
 
-# The suite on simulated GPUs. The thread build also covers the portable CPU kernels.
+# The suite on simulated GPUs. ASan sees an overrun only in an exact allocation, so that run
+# has no cache. The thread build has one, and also covers the portable CPU kernels.
 SIMULATED = -DFERRY_TESTS=ON $(CMAKE_FLAGS) -DFERRY_CUDA=OFF
 sanitize:
 	@scripts/need.sh build test
 	cmake -S . -B build/address $(SIMULATED) -DFERRY_SANITIZE=address,undefined
 	cmake --build build/address -j $(JOBS) --target ferry_simulated_tests
-	FERRY_DEVICE= build/address/bin/ferry_simulated_tests
+	FERRY_DEVICE= FERRY_CACHE_MIB=0 build/address/bin/ferry_simulated_tests
 	cmake -S . -B build/thread $(SIMULATED) -DFERRY_SANITIZE=thread -DFERRY_AVX2=OFF
 	cmake --build build/thread -j $(JOBS) --target ferry_simulated_tests
 	FERRY_DEVICE= FERRY_TEST_PERCENT=20 FERRY_THREADS=3 build/thread/bin/ferry_simulated_tests

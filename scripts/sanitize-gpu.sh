@@ -1,7 +1,8 @@
 #!/bin/sh
 # The small cases of the given test program under compute-sanitizer.
 set -eu
-export FERRY_DEVICE=cuda FERRY_TEST_PERCENT="${FERRY_TEST_PERCENT:-5}"
+# Without the cache, each array has exactly its own bytes, so an overrun shows.
+export FERRY_CACHE_MIB=0 FERRY_DEVICE=cuda FERRY_TEST_PERCENT="${FERRY_TEST_PERCENT:-5}"
 
 # Ferry and the tests provoke some errors of CUDA's on purpose.
 check() { compute-sanitizer --error-exitcode 1 --report-api-errors no --tool "$@"; }

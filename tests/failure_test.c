@@ -99,19 +99,23 @@ static ferry_status with_new_threads(job *j) {
     return ferry_copy(j->out, ferry_index(j->a, 0, 77), NULL);
 }
 
-/* Returns whether the job got as far as the failure. */
-static bool run_failing(ferry_status (*work)(job *), ferry_place place, int step) {
+/* Returns whether the job got as far as the failure. An allocation that fails only once must be
+ * tried again, after the cache has been emptied. */
+static bool run_failing(ferry_status (*work)(job *), ferry_place place, int step, int failures) {
     const ferry_shape shape = FERRY_SHAPE(ROWS, COLUMNS);
-    job j = {place, step, .in = ferry_wrap(in, FERRY_I32, shape, FERRY_ROW_MAJOR, FERRY_HOST),
+    job j = {place, 2 * step + failures,
+             .in = ferry_wrap(in, FERRY_I32, shape, FERRY_ROW_MAJOR, FERRY_HOST),
              .out = ferry_wrap(out, FERRY_F32, shape, FERRY_ROW_MAJOR, FERRY_HOST)};
+    ferry_free_cached();
     const int64_t blocks = device_live_blocks();
     memset(out, 0, sizeof out);
     ferry_fail(FERRY_OK, "");
-    device_fail_after(step);
+    device_fail_after(step, failures);
     const ferry_status status = work(&j);
-    const bool has_failed = device_fail_after(0);
+    const bool has_failed = device_fail_after(0, 0);
     if (status != FERRY_OK) {
         assert_true(has_failed && (status == FERRY_NO_MEMORY || status == FERRY_DEVICE_FAILED));
+        assert_false(status == FERRY_NO_MEMORY && failures == 1);
         assert_non_null(strstr(ferry_error(), ": "));
     }
     for (int i = 0; i < ROWS * COLUMNS && status == FERRY_OK; i++)
@@ -121,6 +125,7 @@ static bool run_failing(ferry_status (*work)(job *), ferry_place place, int step
     ferry_free(&j.a);
     ferry_free(&j.b);
     ferry_free(&j.c);
+    ferry_free_cached();
     assert_int_equal(device_live_blocks(), blocks);
     return has_failed;
 }
@@ -132,11 +137,12 @@ static void every_step_fails_cleanly(void **state) {
                                            fft_and_back,        through_a_texture,
                                            through_a_pipeline,  with_new_threads};
     for (int i = 0; i < ROWS * COLUMNS; i++) in[i / COLUMNS][i % COLUMNS] = i + 1;
-    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
-        int step = 1;
-        while (run_failing(jobs[i], place, step)) step++;
-        assert_true(step > 1);
-    }
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
+        for (int failures = 1; failures <= 2; failures++) {
+            int step = 1;
+            while (run_failing(jobs[i], place, step, failures)) step++;
+            assert_true(step > 1);
+        }
     assert_ok(ferry_set_threads(0));
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "support/arrays.h"
-#include "support/device.h"
+#include "support/gate.h"
 
 static array square(ferry_place place, ferry_dtype dtype, bool is_transposed) {
     layout l = dense_layout(dtype, FERRY_SHAPE(70, 70));
@@ -102,22 +102,13 @@ static void trip_check(trip *t) {
     arena_free(&t->out.memory);
 }
 
-enum { CLOSED, OPENED, TIMED_OUT };
-
-static void hold_at_gate(void *gate) {
-    for (int i = 0; i < 1000 * HANG_SECONDS && *(atomic_int *)gate == CLOSED; i++) usleep(1000);
-    atomic_compare_exchange_strong((atomic_int *)gate, &(int){CLOSED}, TIMED_OUT);
-}
-
 static void gpu_and_pinned_memory_never_wait(void **state) {
     ferry_place gpu = site(state);
     ferry_stream stream = device_open_stream(gpu);
     trip t = trip_create(gpu);
-    static atomic_int gate;
-    gate = CLOSED;
-    device_queue_call(stream, hold_at_gate, &gate);
+    close_gate(stream);
     trip_queue(&t, stream);
-    assert_int_equal(atomic_exchange(&gate, OPENED), CLOSED);
+    open_gate();
     finish_stream(stream);
     trip_check(&t);
     device_close_stream(stream);

@@ -34,6 +34,29 @@ def test_threads_keep_within_a_containers_quota(run, tmp_path, groups, files, qu
     assert f"CPU: {wanted} threads" in run("ferry", "info", environment=container).stdout
 
 
+@pytest.mark.parametrize(
+    ("groups", "name"), [("0::/\n", "memory.max"), ("3:memory:/\n", "memory/memory.limit_in_bytes")]
+)
+@pytest.mark.parametrize(("limit_mib", "is_kept"), [(256, False), (4096, True)])
+def test_the_cache_keeps_within_a_containers_memory(tmp_path, groups, name, limit_mib, is_kept):
+    files = {f"sys/fs/cgroup/{name}": f"{limit_mib << 20}\n", "proc/self/cgroup": groups}
+    for path, text in files.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+    code = """if True:
+        import ferry, resource
+        def mapped():
+            return int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        array = ferry.empty(64 << 20, "u1", place="cpu")
+        before = mapped()
+        del array
+        print(before - mapped() < 32 << 20)
+    """
+    container = {"LD_PRELOAD": MOCK_SYSTEM, "MOCK_ROOT": str(tmp_path), "FERRY_CACHE_MIB": ""}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | container)
+    assert printed.decode() == f"{is_kept}\n"
+
+
 def test_the_programs_fftw_is_not_ferrys():
     library = ctypes.util.find_library("fftw3_threads")
     if not library or "STATIC_FFTW:INTERNAL=1" not in (BUILD / "CMakeCache.txt").read_text():

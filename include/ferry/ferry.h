@@ -153,6 +153,15 @@ FERRY_API FERRY_MUST_CHECK ferry_view ferry_alloc(ferry_dtype dtype, ferry_shape
  * are refused from then on. For any other view, or a second time, it only clears the struct. */
 FERRY_API void ferry_free(ferry_view *view);
 
+/* The same without the wait, for memory whose last use is ordered on `stream`. Unless the stream is
+ * NULL, work on other streams must be done with it. Keep memory that a graph uses until the graph
+ * has run. */
+FERRY_API void ferry_free_async(ferry_view *view, ferry_stream stream);
+
+/* Freed arrays are kept for reuse, in each place up to FERRY_CACHE_MIB, or else 2 GiB or an eighth
+ * of its memory. This gives them back, with idle scratch, as Ferry does before it runs out. */
+FERRY_API void ferry_free_cached(void);
+
 /* Views of your own memory. FERRY_AUTO asks CUDA where the pointer lives; a GPU or FERRY_PINNED
  * is checked against the pointer. */
 FERRY_API FERRY_MUST_CHECK FERRY_UNREAD_ ferry_view ferry_wrap(const void *data, ferry_dtype dtype,

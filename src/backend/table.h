@@ -13,11 +13,17 @@ typedef struct {
     ferry_stream stream;
 } fy_queue;
 
+/* A point in a stream's work: a cudaEvent_t. */
+typedef void *fy_event;
+
 /* Null, cudaStreamLegacy or cudaStreamPerThread. */
 static inline bool fy_is_default_stream(ferry_stream stream) { return (uintptr_t)stream <= 2; }
 
 typedef struct {
     ferry_status (*describe)(ferry_place place, char *text, size_t size);
+
+    /* The bytes of memory that the process could use in the place. */
+    int64_t (*capacity)(ferry_place place);
 
     /* `release` first waits for all work that might use the memory. */
     ferry_status (*allocate)(ferry_place place, int64_t bytes, char **memory);
@@ -103,6 +109,9 @@ typedef struct {
     ferry_status (*pin)(ferry_place gpu, int64_t bytes, char **memory);
     void (*unpin)(ferry_place gpu, char *memory);
 
+    /* Gives the driver back the scratch that no work is using, on every GPU. */
+    void (*trim_scratch)(void);
+
     /* How often a program has reset the GPU. What was made there under an earlier count is gone,
      * and must be neither used nor released. */
     uint32_t (*resets)(ferry_place gpu);
@@ -128,7 +137,8 @@ typedef struct {
     /* FERRY_BAD_ARGUMENT, with nothing done, for host memory that runs out of a pinned range. */
     ferry_status (*transfer)(fy_queue queue, const fy_dma *dma);
 
-    /* Sets the texels' data and object, or neither if the hardware has no such array. */
+    /* Sets the texels' data and object, or neither if it fails or the hardware has no such array.
+     */
     ferry_status (*create_array)(ferry_place place, int rank, ferry_texels_ *texels);
     void (*destroy_array)(ferry_place place, const ferry_texels_ *texels);
     /* From dense memory that is pinned or on the queue's GPU. */
@@ -150,6 +160,13 @@ typedef struct {
 
     /* Holds back new work on `later` until the work now on `earlier` is done. */
     ferry_status (*order)(fy_queue later, fy_queue earlier);
+
+    /* Creates the event if it is null. False, with no message, if the stream is capturing or the
+     * driver refuses. */
+    bool (*record_event)(fy_queue queue, fy_event *event);
+    bool (*is_reached)(ferry_place gpu, fy_event event);
+    ferry_status (*wait_for_event)(ferry_place gpu, fy_event event);
+    void (*destroy_event)(ferry_place gpu, fy_event event);
 
     fy_gpu_limits limits;
 } fy_gpu_backend;

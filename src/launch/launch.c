@@ -8,6 +8,7 @@
 #include "runtime/allocations.h"
 #include "runtime/arguments.h"
 #include "runtime/mailboxes.h"
+#include "system/shortage.h"
 #include "verbs/verbs.h"
 
 static void name_launch(const char *kernel) {
@@ -141,7 +142,7 @@ static bool is_written_elsewhere(const ferry_launch_ *launch, const ferry_view *
 }
 
 static ferry_status watch_read_only_views(const ferry_launch_ *launch, launch_state *state) {
-    state->watches = calloc((size_t)launch->count, sizeof *state->watches);
+    state->watches = fy_calloc((size_t)launch->count * sizeof *state->watches);
     if (!state->watches) return FY_FAIL(FERRY_NO_MEMORY, "no memory to check a launch");
     for (int i = 1; i < launch->count; i++) {
         const ferry_view *view = launch->arguments[i].view;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/allocations.h"
+#include "system/shortage.h"
 #include "verbs/verbs.h"
 
 enum { MOST_WATCHED_BYTES = 1024 * FY_MIB };
@@ -39,7 +40,7 @@ static ferry_status copy(const ferry_view *dst, const ferry_view *src, ferry_str
 static ferry_status copy_to_host(ferry_view *dense, const ferry_view *view, ferry_stream stream) {
     *dense = (ferry_view){.shape = view->shape, .dtype = view->dtype, .place = FERRY_HOST};
     const fy_order order = fy_memory_order(view);
-    dense->data = malloc((size_t)fy_lay_out(dense, &order, 1));
+    dense->data = fy_calloc((size_t)fy_lay_out(dense, &order, 1));
     if (dense->data) return copy(dense, view, stream);
     return FY_FAIL(FERRY_NO_MEMORY, "no memory for FERRY_CHECKED's copy of a read-only view");
 }
@@ -77,7 +78,7 @@ static void end_input_watch(const fy_allocation *recorded) {
 ferry_status ferry_watch_input_(ferry_view view, int number) {
     if (view.status != FERRY_OK || !fy_scope) return FERRY_OK;
     fy_name_call("ferry_mex_input");
-    fy_watch *watch = malloc(sizeof *watch);
+    fy_watch *watch = fy_calloc(sizeof *watch);
     if (!watch) return FY_FAIL(FERRY_NO_MEMORY, "no memory to watch an input");
     const ferry_status status = fy_begin_watch(watch, view, NULL, "input", number);
     const fy_allocation record = {end_input_watch, watch, .place = FERRY_HOST, .uses_others = true};

@@ -11,6 +11,7 @@
 #include "runtime/arguments.h"
 #include "runtime/mailboxes.h"
 #include "system/lock.h"
+#include "system/shortage.h"
 #include "verbs/verbs.h"
 
 enum { DEFAULT_DEPTH = 4, MOST_DEPTH = 64, SMALL_FRAME_BYTES = FY_MIB };
@@ -209,7 +210,7 @@ static ferry_status push(ferry_pipeline *p, const ferry_view *dst, const ferry_v
     while (s->frame) pthread_cond_wait(&p->delivered, &p->lock);
     pthread_mutex_unlock(&p->lock);
 
-    frame *f = calloc(1, sizeof *f);
+    frame *f = fy_calloc(sizeof *f);
     if (!f) return FY_FAIL(FERRY_NO_MEMORY, "no memory to record a frame");
     bool is_reading_src = false;
     ferry_status status = upload(s, dst, src, &is_reading_src);
@@ -313,7 +314,12 @@ ferry_status ferry_pipeline_pop(ferry_pipeline *pipeline, ferry_view *dst) {
 
 static ferry_status open_queue(fy_queue *queue, ferry_place place) {
     queue->place = place;
-    return fy_is_gpu(place) ? fy_gpu.open_stream(queue) : FERRY_OK;
+    return fy_is_gpu(place) ? FY_RECLAIMING(fy_gpu.open_stream(queue)) : FERRY_OK;
+}
+
+static ferry_status start_download_thread(slot *s) {
+    s->has_courier = fy_start_thread(&s->courier, NULL, deliver_frames, s) == 0;
+    return s->has_courier ? FERRY_OK : FY_FAIL(FERRY_NO_MEMORY, "cannot start a thread");
 }
 
 static ferry_status open_slots(ferry_pipeline *p, const ferry_place *places, int count) {
@@ -327,8 +333,7 @@ static ferry_status open_slots(ferry_pipeline *p, const ferry_place *places, int
         s->stages = &p->stages[first];
         FY_TRY(open_queue(&s->queue, places[first]));
         pthread_cond_init(&s->has_frame, NULL);
-        s->has_courier = fy_start_thread(&s->courier, NULL, deliver_frames, s) == 0;
-        if (!s->has_courier) return FY_FAIL(FERRY_NO_MEMORY, "cannot start a thread");
+        FY_TRY(FY_RECLAIMING(start_download_thread(s)));
     }
     return FERRY_OK;
 }
@@ -384,7 +389,7 @@ ferry_status ferry_pipeline_create(ferry_pipeline **pipeline, ferry_stage stage,
     FY_TRY(choose_places(options, places, &count));
 
     int slots = count * (options->depth ? options->depth : DEFAULT_DEPTH);
-    ferry_pipeline *p = calloc(1, sizeof *p + (size_t)slots * sizeof(slot));
+    ferry_pipeline *p = fy_calloc(sizeof *p + (size_t)slots * sizeof(slot));
     if (!p) return FY_FAIL(FERRY_NO_MEMORY, "no memory for a pipeline");
     *p = (ferry_pipeline){.stage = stage,
                           .user = user,

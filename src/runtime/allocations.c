@@ -6,6 +6,7 @@
 
 #include "backend/table.h"
 #include "system/lock.h"
+#include "system/shortage.h"
 
 /* A ticket is an entry's generation above its number. Numbers start at 1. */
 typedef struct {
@@ -58,7 +59,7 @@ static entry *find(uint64_t ticket) {
     return found && found->ticket == ticket ? found : NULL;
 }
 
-ferry_status fy_register_allocation(fy_allocation allocation, uint64_t *ticket) {
+static ferry_status add_entry(fy_allocation allocation, uint64_t *ticket) {
     fy_lock(FY_LOCK_ALLOCATIONS);
     bool has_room = first_free || grow();
     if (has_room) {
@@ -71,9 +72,13 @@ ferry_status fy_register_allocation(fy_allocation allocation, uint64_t *ticket) 
         first_free = taken->next_free;
     }
     fy_unlock(FY_LOCK_ALLOCATIONS);
-    if (has_room) return FERRY_OK;
-    allocation.release(&allocation);
-    return FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
+    return has_room ? FERRY_OK : FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
+}
+
+ferry_status fy_register_allocation(fy_allocation allocation, uint64_t *ticket) {
+    const ferry_status status = FY_RECLAIMING(add_entry(allocation, ticket));
+    if (status != FERRY_OK) allocation.release(&allocation);
+    return status;
 }
 
 bool fy_was_reset(ferry_place gpu, uint32_t resets) { return gpu && fy_gpu.resets(gpu) != resets; }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "system/lock.h"
+#include "system/shortage.h"
 
 enum { MAILBOXES = 64, SHARED_MAILBOX = 0 };
 
@@ -99,7 +100,7 @@ static ferry_mailbox_ *mailboxes_of(ferry_place gpu) {
 static ferry_status create_mailboxes(ferry_place gpu) {
     if (mailboxes_of(gpu)) return FERRY_OK;
     char *memory = NULL;
-    FY_TRY(fy_gpu.pin(gpu, MAILBOXES * sizeof(ferry_mailbox_), &memory));
+    FY_TRY(FY_RECLAIMING(fy_gpu.pin(gpu, MAILBOXES * sizeof(ferry_mailbox_), &memory)));
     memset(memory, 0, MAILBOXES * sizeof(ferry_mailbox_));
     const int n = fy_gpu_number(gpu);
     gpus[n].leased = 1U << SHARED_MAILBOX;

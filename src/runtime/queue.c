@@ -112,16 +112,23 @@ ferry_status ferry_wait(ferry_stream stream) {
     return fy_take_late_fault(queue.place);
 }
 
+/* Calls `action` for each GPU that could be using memory in the place. */
+static ferry_status for_each_user(ferry_place place, ferry_status (*action)(ferry_place gpu)) {
+    if (place != FERRY_PINNED) return fy_is_gpu(place) ? action(place) : FERRY_OK;
+    int count = 0;
+    FY_TRY(fy_gpu.count(&count));
+    for (int number = 0; number < count; number++) FY_TRY(action(FERRY_GPU(number)));
+    return FERRY_OK;
+}
+
+ferry_status fy_wait_for_place(ferry_place place) {
+    return for_each_user(place, fy_gpu.wait_for_all);
+}
+
 ferry_status ferry_wait_place(ferry_place place) {
     fy_name_call(__func__);
     FY_TRY(fy_check_place(place, "place"));
     FY_TRY(fy_resolve_place(&place));
-    if (place == FERRY_HOST) return FERRY_OK;
-    int count = 0;
-    FY_TRY(fy_gpu.count(&count));
-    const ferry_place first = fy_is_gpu(place) ? place : FERRY_GPU(0);
-    const ferry_place last = fy_is_gpu(place) ? place : FERRY_GPU(count - 1);
-    for (ferry_place gpu = first; gpu <= last; gpu++) FY_TRY(fy_gpu.wait_for_all(gpu));
-    for (ferry_place gpu = first; gpu <= last; gpu++) FY_TRY(fy_take_late_fault(gpu));
-    return FERRY_OK;
+    FY_TRY(fy_wait_for_place(place));
+    return for_each_user(place, fy_take_late_fault);
 }

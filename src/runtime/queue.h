@@ -18,6 +18,9 @@ ferry_status fy_leave_foreign_context(fy_queue *queue);
 /* Waits, if the caller gave no stream. It also reports the mistakes of earlier launches. */
 ferry_status fy_end_verb(fy_queue queue, ferry_status status);
 
+/* Waits for all work that could be using memory in the place. */
+ferry_status fy_wait_for_place(ferry_place place);
+
 /* `reason` completes "a graph cannot replay ...". */
 ferry_status fy_refuse_capture(fy_queue queue, const char *reason);
 

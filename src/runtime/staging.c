@@ -4,6 +4,7 @@
 
 #include "system/environment.h"
 #include "system/lock.h"
+#include "system/shortage.h"
 
 enum { LEAST_LIMIT_MIB = 4, DEFAULT_LIMIT_MIB = 128, MOST_LIMIT_MIB = 1 << 20 };
 enum { MOST_IDLE_LANES = 64 };
@@ -52,8 +53,8 @@ static void release_surplus(void) {
 
 static ferry_status create_block(ferry_place gpu, fy_staging_block **block) {
     char *memory = NULL;
-    FY_TRY(fy_gpu.pin(gpu, fy_gpu.limits.block_bytes, &memory));
-    *block = malloc(sizeof **block);
+    FY_TRY(FY_RECLAIMING(fy_gpu.pin(gpu, fy_gpu.limits.block_bytes, &memory)));
+    *block = fy_calloc(sizeof **block);
     if (*block) {
         **block = (fy_staging_block){memory, gpu, fy_gpu.resets(gpu), NULL};
         return FERRY_OK;
@@ -103,7 +104,7 @@ ferry_status fy_take_lane(fy_queue *lane) {
     idle_lanes[gpu].resets = resets;
     lane->stream = idle_lanes[gpu].count ? idle_lanes[gpu].stream[--idle_lanes[gpu].count] : NULL;
     fy_unlock(FY_LOCK_STAGING);
-    return lane->stream ? FERRY_OK : fy_gpu.open_stream(lane);
+    return lane->stream ? FERRY_OK : FY_RECLAIMING(fy_gpu.open_stream(lane));
 }
 
 void fy_return_lane(fy_queue lane) {

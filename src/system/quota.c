@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "view/numbers.h"
 
@@ -19,32 +20,52 @@ static int64_t read_number(const char *mount, const char *group, const char *nam
     return has_line ? strtoll(text + (is_second ? strcspn(text, " ") : 0), NULL, 10) : 0;
 }
 
+/* A limit of one control group, or INT64_MAX. */
+typedef int64_t limit_reader(const char *group, bool is_version_2);
+
+static int64_t cpus_of(const char *group, bool is_version_2) {
+    const int64_t time = is_version_2 ? read_number("", group, "cpu.max", false)
+                                      : read_number("/cpu", group, "cpu.cfs_quota_us", false);
+    const int64_t period = is_version_2 ? read_number("", group, "cpu.max", true)
+                                        : read_number("/cpu", group, "cpu.cfs_period_us", false);
+    return time > 0 && period > 0 ? fy_ceil_div(time, period) : INT64_MAX;
+}
+
+static int64_t bytes_of(const char *group, bool is_version_2) {
+    const int64_t bytes = is_version_2
+                              ? read_number("", group, "memory.max", false)
+                              : read_number("/memory", group, "memory.limit_in_bytes", false);
+    return bytes > 0 ? bytes : INT64_MAX;
+}
+
 /* A group is also bound by each of its parents. Inside a container only the last few exist. */
-static int64_t least_quota(char *group, bool is_version_2) {
-    int64_t cpus = INT64_MAX;
+static int64_t least_with_parents(limit_reader *limit_of, char *group, bool is_version_2) {
+    int64_t least = INT64_MAX;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        const int64_t time = is_version_2 ? read_number("", group, "cpu.max", false)
-                                          : read_number("/cpu", group, "cpu.cfs_quota_us", false);
-        const int64_t period = is_version_2
-                                   ? read_number("", group, "cpu.max", true)
-                                   : read_number("/cpu", group, "cpu.cfs_period_us", false);
-        if (time > 0 && period > 0) cpus = fy_min(cpus, fy_ceil_div(time, period));
+        least = fy_min(least, limit_of(group, is_version_2));
     }
-    return cpus;
+    return least;
 }
 
 /* Each line is NUMBER:CONTROLLERS:GROUP, and version 2 lists no controllers. */
-int64_t fy_cpu_quota(void) {
-    int64_t cpus = INT64_MAX;
+static int64_t least_limit(const char *controller, limit_reader *limit_of) {
+    int64_t least = INT64_MAX;
     FILE *groups = fopen("/proc/self/cgroup", "re");
     for (char line[PATH_BYTES]; groups && fgets(line, sizeof line, groups);) {
         char *rest = line;
         strsep(&rest, ":");
         char *controllers = strsep(&rest, ":"), *group = strsep(&rest, "\n");
         for (const char *name; group && (name = strsep(&controllers, ","));)
-            if (!*name || strcmp(name, "cpu") == 0) cpus = fy_min(cpus, least_quota(group, !*name));
+            if (!*name || strcmp(name, controller) == 0)
+                least = fy_min(least, least_with_parents(limit_of, group, !*name));
     }
     if (groups) fclose(groups);
-    return cpus;
+    return least;
+}
+
+int64_t fy_cpu_quota(void) { return least_limit("cpu", cpus_of); }
+
+int64_t fy_memory_quota(void) {
+    return fy_min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), least_limit("memory", bytes_of));
 }

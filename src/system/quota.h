@@ -1,7 +1,10 @@
-/* A container may see all its host's CPUs, and yet have the time of only a few. */
+/* A container may see all its host's CPUs and memory, and yet be allowed only a part. */
 #pragma once
 
 #include <stdint.h>
 
 /* The CPUs whose time this process's control groups allow, rounded up. INT64_MAX for no limit. */
 int64_t fy_cpu_quota(void);
+
+/* The bytes of physical memory that the process may use. */
+int64_t fy_memory_quota(void);

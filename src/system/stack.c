@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "system/lock.h"
+#include "system/shortage.h"
 
 /* FFTW keeps buffers of up to 64 KiB on the stack, at several levels of a plan. */
 enum { ROOMY_STACK_BYTES = 512 * FY_KIB, ALIGNMENT = 64 };
@@ -48,11 +49,7 @@ static bool has_roomy_stack(void) {
     return left >= ROOMY_STACK_BYTES && left <= bytes;
 }
 
-ferry_status fy_call_with_stack(void *(*function)(void *), void *argument) {
-    if (has_roomy_stack()) {
-        function(argument);
-        return FERRY_OK;
-    }
+static ferry_status call_on_new_thread(void *(*function)(void *), void *argument) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 4 * (size_t)ROOMY_STACK_BYTES);
@@ -61,5 +58,11 @@ ferry_status fy_call_with_stack(void *(*function)(void *), void *argument) {
     pthread_attr_destroy(&attributes);
     if (error) return FY_FAIL(FERRY_NO_MEMORY, "this thread's stack is small, and no other starts");
     pthread_join(thread, NULL);
+    return FERRY_OK;
+}
+
+ferry_status fy_call_with_stack(void *(*function)(void *), void *argument) {
+    if (!has_roomy_stack()) return FY_RECLAIMING(call_on_new_thread(function, argument));
+    function(argument);
     return FERRY_OK;
 }

@@ -2,10 +2,9 @@
 #include "transfer/routes.h"
 
 ferry_status fy_run_overlapping(fy_queue queue, const fy_copy_plan *plan) {
-    const fy_backend *backend = fy_backend_of(queue.place);
     const int64_t count = plan->chunks.boxes;
     fy_buffer scratch = {NULL, plan->buffer_type, queue.place, false};
-    FY_TRY(backend->borrow(queue, plan->buffer_bytes, &scratch.data));
+    FY_TRY(fy_allocate_scratch(queue, plan->buffer_bytes, &scratch.data));
     ferry_status status = FERRY_OK;
     for (int64_t i = 0; i < count && status == FERRY_OK; i++) {
         const int64_t index = plan->route == FY_ROUTE_BACKWARD ? count - 1 - i : i;
@@ -14,6 +13,6 @@ ferry_status fy_run_overlapping(fy_queue queue, const fy_copy_plan *plan) {
         status = fy_move_locally(queue, &leg[FY_SRC]);
         if (status == FERRY_OK) status = fy_move_locally(queue, &leg[FY_DST]);
     }
-    backend->give_back(queue, scratch.data);
+    fy_free_scratch(queue, scratch.data);
     return status;
 }

@@ -24,7 +24,7 @@ ferry_status fy_relay_chunk(fy_queue queue, const fy_move *chunk, char **scratch
     fy_dma dma;
     if (fy_plan_dma(&move, &dma) && fy_dma_is_quick(&dma)) return fy_gpu.transfer(queue, &dma);
 
-    if (!*scratch) FY_TRY(fy_gpu.local.borrow(queue, scratch_bytes, scratch));
+    if (!*scratch) FY_TRY(fy_allocate_scratch(queue, scratch_bytes, scratch));
     fy_split_move(&move, (fy_buffer){*scratch, move.type[far], queue.place, far == FY_DST}, leg);
     for (int side = FY_SRC; side >= FY_DST; side--)
         FY_TRY((side == far ? send : fy_move_locally)(queue, &leg[side]));
@@ -62,7 +62,7 @@ static ferry_status relay_chunks(relay *r, const fy_grid *grid) {
                      ? relay_between_buffers(r, &chunk)
                      : fy_relay_chunk(r->queue, &chunk, &r->scratch, r->scratch_bytes);
     }
-    fy_gpu.local.give_back(r->queue, r->scratch);
+    fy_free_scratch(r->queue, r->scratch);
     return status;
 }
 
@@ -74,10 +74,10 @@ ferry_status fy_run_relay(fy_queue queue, const fy_copy_plan *plan) {
     r.far_buffer = (fy_buffer){NULL, plan->buffer_type, far_place, false};
     fy_queue there;
     FY_TRY(fy_hop(queue, far_place, &there));
-    FY_TRY(fy_gpu.local.borrow(there, r.scratch_bytes, &r.far_buffer.data));
+    FY_TRY(fy_allocate_scratch(there, r.scratch_bytes, &r.far_buffer.data));
     ferry_status status = fy_hop_back(queue, there, FERRY_OK);
     if (status == FERRY_OK) status = relay_chunks(&r, &plan->chunks);
     status = fy_first_failure(status, fy_gpu.order(there, queue));
-    fy_gpu.local.give_back(there, r.far_buffer.data);
+    fy_free_scratch(there, r.far_buffer.data);
     return status;
 }

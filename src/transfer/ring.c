@@ -97,7 +97,7 @@ static ferry_status spin(ring *r, ferry_place gpu) {
             fy_finish(&s->job.batch);
             fy_gpu.wait(s->lane);
         }
-        fy_gpu.local.give_back(s->lane, s->scratch);
+        fy_free_scratch(s->lane, s->scratch);
         fy_return_lane(s->lane);
     }
     return status;

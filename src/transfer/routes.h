@@ -1,6 +1,7 @@
 /* The code that runs each route. `queue` is on the plan's processor. */
 #pragma once
 
+#include "runtime/scratch.h"
 #include "transfer/copy.h"
 
 /* In place, or through a temporary. */

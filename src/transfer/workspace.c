@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "runtime/scratch.h"
+
 ferry_status fy_check_capture(fy_queue caller, ferry_place processor,
                               const ferry_view *const *views, int count) {
     for (int i = 0; i < count; i++)
@@ -18,15 +20,14 @@ ferry_status fy_open_workspace(fy_workspace *space, fy_queue caller, ferry_place
 }
 
 ferry_status fy_close_workspace(fy_workspace *space, ferry_status status) {
-    while (space->allocated > 0)
-        space->backend->give_back(space->queue, space->scratch[--space->allocated]);
+    while (space->allocated > 0) fy_free_scratch(space->queue, space->scratch[--space->allocated]);
     return fy_hop_back(space->caller, space->queue, status);
 }
 
 ferry_status fy_take_scratch(fy_workspace *space, int64_t bytes, char **memory) {
     assert(space->used < FY_MOST_SCRATCH);
     if (space->used == space->allocated) {
-        FY_TRY(space->backend->borrow(space->queue, bytes, &space->scratch[space->used]));
+        FY_TRY(fy_allocate_scratch(space->queue, bytes, &space->scratch[space->used]));
         space->allocated++;
     }
     *memory = space->scratch[space->used++];

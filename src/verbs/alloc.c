@@ -1,29 +1,21 @@
 /* ferry_alloc and ferry_free. */
 #include "runtime/allocations.h"
 #include "runtime/arguments.h"
+#include "runtime/cache.h"
 #include "runtime/mailboxes.h"
 #include "verbs/verbs.h"
 
 enum { PITCH_BYTES = 128 };
 
-static void release(const fy_allocation *array) {
-    if (fy_was_reset(array->gpu, array->resets)) return;
-    if (array->place == FERRY_PINNED)
-        fy_gpu.unpin(array->gpu, array->memory);
-    else
-        fy_backend_of(array->place)->release(array->place, array->memory);
-}
+static void release(const fy_allocation *array) { fy_return_segment(array->memory); }
 
 ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gpu) {
-    const bool is_pinned = view->place == FERRY_PINNED;
-    const ferry_place gpu = is_pinned ? pinning_gpu : fy_is_gpu(view->place) ? view->place : 0;
-    char *memory = NULL;
-    FY_TRY(is_pinned ? fy_gpu.pin(gpu, bytes, &memory)
-                     : fy_backend_of(view->place)->allocate(view->place, bytes, &memory));
-    view->data = memory;
-    return fy_register_allocation((fy_allocation){release, memory, .place = view->place, .gpu = gpu,
-                                                  .resets = gpu ? fy_gpu.resets(gpu) : 0},
-                                  &view->private_ticket);
+    fy_segment *segment = NULL;
+    FY_TRY(fy_take_segment(view->place, pinning_gpu, bytes, &segment));
+    view->data = segment->memory;
+    const fy_allocation array = {release, segment, .place = view->place, .gpu = segment->gpu,
+                                 .resets = segment->resets};
+    return fy_register_allocation(array, &view->private_ticket);
 }
 
 /* An empty array has strides too, so its lengths of 0 count as 1. */
@@ -63,5 +55,14 @@ void ferry_free(ferry_view *view) {
     if (!view) return;
     fy_name_call(__func__);
     if (view->private_flags & FY_OWNS) fy_release_allocation(view->private_ticket);
+    *view = (ferry_view){0};
+}
+
+void ferry_free_async(ferry_view *view, ferry_stream stream) {
+    if (!view) return;
+    fy_name_call(__func__);
+    fy_allocation array;
+    if (view->private_flags & FY_OWNS && fy_unregister_allocation(view->private_ticket, &array))
+        fy_return_segment_after(array.memory, stream);
     *view = (ferry_view){0};
 }

@@ -2,6 +2,7 @@
  * A dry run comes first, which only plans and allocates, so that a transform which is refused has
  * written nothing. */
 #include "runtime/arguments.h"
+#include "system/shortage.h"
 #include "verbs/verbs.h"
 
 typedef struct {
@@ -42,7 +43,8 @@ static ferry_status run_groups(job *j, int first, int end, const ferry_shape *sp
         fy_fft_pass pass = fy_group_pass(&j->problem, &j->plan, g, spectrum);
         int64_t work_bytes = 0;
         FY_TRY(j->is_dry_run
-                   ? j->space.backend->prepare_transform(j->space.queue, &pass, &work_bytes)
+                   ? FY_RECLAIMING(
+                         j->space.backend->prepare_transform(j->space.queue, &pass, &work_bytes))
                    : j->space.backend->transform(j->space.queue, &pass, out, in, j->work));
         j->work.bytes = fy_max(j->work.bytes, work_bytes);
     }

@@ -1,6 +1,7 @@
 /* Creating, filling and freeing textures. */
 #include "runtime/allocations.h"
 #include "runtime/arguments.h"
+#include "system/shortage.h"
 #include "verbs/verbs.h"
 
 enum { MOST_AXES = 3 };
@@ -132,11 +133,16 @@ static ferry_status allocate(ferry_texture *texture) {
     ferry_texels_ *texels = &texture->private_texels;
     int64_t bytes = fy_count(&texture->shape) * fy_size(texture->dtype);
     if (bytes == 0) return FERRY_OK;
-    if (fy_is_gpu(texture->place) && (texture->dtype == FERRY_F32 || texture->dtype == FERRY_C64))
-        FY_TRY(fy_gpu.create_array(texture->place, texture->shape.rank, texels));
+    if (fy_is_gpu(texture->place) && (texture->dtype == FERRY_F32 || texture->dtype == FERRY_C64)) {
+        const ferry_status status =
+            FY_RECLAIMING(fy_gpu.create_array(texture->place, texture->shape.rank, texels));
+        /* A CUDA array pads short axes, so linear memory may still fit. */
+        if (status != FERRY_NO_MEMORY) FY_TRY(status);
+    }
     if (!texels->object) {
         char *memory = NULL;
-        FY_TRY(fy_backend_of(texture->place)->allocate(texture->place, bytes, &memory));
+        FY_TRY(
+            FY_RECLAIMING(fy_backend_of(texture->place)->allocate(texture->place, bytes, &memory)));
         texels->data = memory;
     }
     texels->needs_one_fetch = (int16_t)(texels->object && texels->filter != FERRY_LINEAR_EXACT &&

@@ -87,7 +87,11 @@ void one_gpu_is_reset() {
     for (int round = 0; round < 3; round++) {
         work(FERRY_GPU(1));
         work(FERRY_GPU(0));
+        ferry_view cached = array(FERRY_F32, FERRY_SHAPE(2, 400, 500), FERRY_GPU(0));
+        ferry_free_async(&cached, cudaStreamLegacy);
         mock::reset(0);
+        if (round == 1) ferry_free_cached();
+        if (round == 1) work(FERRY_GPU(1));
         OK(ferry_fill(kept, 1, nullptr));
         EXPECT(round == 0 ||
                (mock::pinned_bytes() == pinned_bytes && mock::open_streams() == streams));

@@ -224,7 +224,12 @@ cudaError_t cudaStreamQuery(cudaStream_t) { return use_context(); }
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return use_context(); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return use_context(); }
 cudaError_t cudaDeviceSynchronize() { return use_context(); }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *, unsigned) { return use_context(); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
+    *event = reinterpret_cast<cudaEvent_t>(current);
+    return use_context();
+}
+cudaError_t cudaEventQuery(cudaEvent_t) { return use_context(); }
+cudaError_t cudaEventSynchronize(cudaEvent_t) { return use_context(); }
 cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return use_context(); }
 cudaError_t cudaEventDestroy(cudaEvent_t) { return use_context(); }
 

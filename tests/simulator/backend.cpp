@@ -134,8 +134,20 @@ ferry_status order(fy_queue later, fy_queue earlier) {
     return FERRY_OK;
 }
 
+using Event = std::shared_future<void>;
+
+bool record_event(fy_queue queue, fy_event *event) {
+    if (sim::stream_of(queue).is_capturing || sim::must_fail()) return false;
+    if (!*event) *event = new Event;
+    auto promise = std::make_shared<std::promise<void>>();
+    *static_cast<Event *>(*event) = promise->get_future().share();
+    sim::stream_of(queue).push([promise] { promise->set_value(); });
+    return true;
+}
+
 constexpr fy_backend make_local() {
     fy_backend local = {};
+    local.capacity = [](ferry_place) { return int64_t{1} << 30; };
     local.describe = [](ferry_place, char *text, size_t size) -> ferry_status {
         snprintf(text, size, "simulated");
         return FERRY_OK;
@@ -198,6 +210,20 @@ constexpr void add_streams(fy_gpu_backend &gpu) {
     };
 }
 
+constexpr void add_events(fy_gpu_backend &gpu) {
+    gpu.order = order;
+    gpu.record_event = record_event;
+    gpu.is_reached = [](ferry_place, fy_event event) {
+        return static_cast<Event *>(event)->wait_for(std::chrono::seconds(0)) ==
+               std::future_status::ready;
+    };
+    gpu.wait_for_event = [](ferry_place, fy_event event) -> ferry_status {
+        static_cast<Event *>(event)->wait();
+        return sim::begin_operation();
+    };
+    gpu.destroy_event = [](ferry_place, fy_event event) { delete static_cast<Event *>(event); };
+}
+
 constexpr fy_gpu_backend make_gpu() {
     fy_gpu_backend gpu = {};
     gpu.local = make_local();
@@ -236,7 +262,8 @@ constexpr fy_gpu_backend make_gpu() {
     gpu.fill_array = fill_array;
     add_streams(gpu);
     gpu.resets = [](ferry_place) { return uint32_t{0}; };
-    gpu.order = order;
+    gpu.trim_scratch = [] {};
+    add_events(gpu);
     gpu.limits.launch_elements = 50000;
     gpu.limits.least_tiled_bytes = 64;
     gpu.limits.in_place_bytes = 1024;

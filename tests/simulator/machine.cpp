@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <future>
 #include <map>
 #include <memory>
 #include <random>
@@ -32,6 +31,7 @@ void CUstream_st::run() {
         std::exchange(task, nullptr)(); // what it owns is released outside the lock
         lock.lock();
         tasks.pop_front();
+        tasks_done++;
         changed.notify_all();
     }
 }
@@ -48,12 +48,15 @@ bool CUstream_st::is_idle() {
     return tasks.empty();
 }
 
+void CUstream_st::drain() {
+    std::unique_lock lock(mutex);
+    const size_t queued = tasks_done + tasks.size();
+    changed.wait(lock, [&] { return tasks_done >= queued; });
+}
+
 void CUstream_st::wait() {
     sim::insist(!is_capturing, "a capturing stream cannot be waited for");
-    auto reached = std::make_shared<std::promise<void>>();
-    std::future<void> future = reached->get_future();
-    push([reached] { reached->set_value(); });
-    future.wait();
+    drain();
 }
 
 namespace {
@@ -71,7 +74,8 @@ struct Machine {
     std::map<const char *, Block> blocks;
     std::vector<std::shared_ptr<CUstream_st>> streams;
     int64_t used[2] = {}, peak[2] = {}; // scratch, then pinned
-    std::atomic<int> until_failure{0};
+    int64_t held = 0, most_held = INT64_MAX;
+    std::atomic<int> until_last_failure{0}, failures{0};
     ferry_stream legacy[sim::gpus] = {};
 
     Machine() {
@@ -80,6 +84,7 @@ struct Machine {
     }
 
     void count(const Block &block, int sign) {
+        held += sign * block.bytes;
         if (!block.is_scratch && block.place != FERRY_PINNED) return;
         int kind = block.place == FERRY_PINNED;
         peak[kind] = std::max(peak[kind], used[kind] += sign * block.bytes);
@@ -129,15 +134,16 @@ void wait_for_all(ferry_place place) {
     auto streams = machine().streams;
     lock.unlock();
     for (auto &stream : streams)
-        if ((place == FERRY_PINNED || stream->place == place) && !stream->is_idle()) stream->wait();
+        if (place == FERRY_PINNED || stream->place == place) stream->drain();
 }
 
 char *allocate(ferry_place place, int64_t bytes, bool is_scratch) {
     void *memory = nullptr;
-    if (bytes > int64_t{1} << 34 || !(memory = aligned_alloc(256, fy_round_up(bytes, 256))))
+    std::lock_guard lock(machine().mutex);
+    if (bytes > int64_t{1} << 34 || bytes > machine().most_held - machine().held ||
+        !(memory = aligned_alloc(256, fy_round_up(bytes, 256))))
         return nullptr;
     memset(memory, 0xcd, std::min<int64_t>(bytes, FY_MIB));
-    std::lock_guard lock(machine().mutex);
     machine().count(machine().blocks[static_cast<char *>(memory)] = {bytes, place, is_scratch}, 1);
     uintptr_t tag = fy_is_gpu(place) ? fy_gpu_number(place) + 1 : 0;
     return reinterpret_cast<char *>(reinterpret_cast<uintptr_t>(memory) | tag << tag_shift);
@@ -172,9 +178,10 @@ char *reach(const void *pointer, ferry_place gpu) {
 thread_local bool is_gpus_thread;
 
 bool must_fail() {
-    int left = is_gpus_thread ? 0 : machine().until_failure.load();
-    while (left > 0 && !machine().until_failure.compare_exchange_weak(left, left - 1)) continue;
-    return left == 1;
+    std::atomic<int> &countdown = machine().until_last_failure;
+    int left = is_gpus_thread ? 0 : countdown.load();
+    while (left > 0 && !countdown.compare_exchange_weak(left, left - 1)) continue;
+    return left > 0 && left <= machine().failures;
 }
 
 ferry_status begin_operation() {
@@ -211,7 +218,17 @@ void device_replay(ferry_stream stream) {
     stream->wait();
 }
 
-bool device_fail_after(int operations) { return machine().until_failure.exchange(operations) == 0; }
+bool device_fail_after(int operations, int failures) {
+    const bool has_failed = machine().until_last_failure.exchange(0) < machine().failures;
+    machine().failures = failures;
+    machine().until_last_failure = failures ? operations + failures - 1 : 0;
+    return has_failed;
+}
+
+void device_limit_memory(int64_t more_bytes) {
+    std::lock_guard lock(machine().mutex);
+    machine().most_held = more_bytes < 0 ? INT64_MAX : machine().held + more_bytes;
+}
 
 int64_t device_live_blocks() {
     for (int i = 0; i < sim::gpus; i++) sim::wait_for_all(FERRY_GPU(i));

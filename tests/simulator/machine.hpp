@@ -20,6 +20,7 @@ struct CUstream_st {
     ~CUstream_st();
     void push(Task task);
     bool is_idle();
+    void drain(); // waits for the tasks queued so far, even during a capture
     void wait();
 
     const ferry_place place;
@@ -32,6 +33,7 @@ struct CUstream_st {
     std::mutex mutex;
     std::condition_variable changed;
     std::deque<Task> tasks;
+    size_t tasks_done = 0;
     bool is_closing = false;
     std::thread thread;
 };

@@ -28,9 +28,12 @@ size_t device_end_capture(ferry_stream stream);
 /* Runs the last graph on the stream, and waits. */
 void device_replay(ferry_stream stream);
 
-/* Simulator only: the nth back-end call, allocation or thread start from now fails, or none for 0.
- * Returns whether the failure asked for before has happened. */
-bool device_fail_after(int operations);
+/* Simulator only: from the nth back-end call, allocation or thread start from now, `failures` of
+ * them fail. Returns whether a failure that was asked for before has happened. */
+bool device_fail_after(int operations, int failures);
+
+/* Simulator only: the GPUs and pinned memory have this much room left, or with -1 any amount. */
+void device_limit_memory(int64_t more_bytes);
 
 /* Simulator only: the nth FFT plan from now is refused, or none for 0. */
 void device_refuse_plan(int plans);

@@ -11,7 +11,8 @@ void device_queue_call(ferry_stream stream, void (*function)(void *), void *argu
 void device_begin_capture(ferry_stream stream) { abort(); }
 size_t device_end_capture(ferry_stream stream) { abort(); }
 void device_replay(ferry_stream stream) { abort(); }
-bool device_fail_after(int operations) { abort(); }
+bool device_fail_after(int operations, int failures) { abort(); }
+void device_limit_memory(int64_t more_bytes) { abort(); }
 int64_t device_peak_bytes(ferry_place place) { abort(); }
 int64_t device_live_blocks(void) { return 0; }
 void device_refuse_plan(int plans) {}

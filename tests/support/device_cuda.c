@@ -50,7 +50,8 @@ void device_replay(ferry_stream stream) {
     CUDA(cudaStreamSynchronize(stream));
 }
 
-bool device_fail_after(int operations) { return false; }
+bool device_fail_after(int operations, int failures) { return false; }
+void device_limit_memory(int64_t more_bytes) {}
 int64_t device_peak_bytes(ferry_place place) { return 0; }
 int64_t device_live_blocks(void) { return 0; }
 void device_refuse_plan(int plans) {}

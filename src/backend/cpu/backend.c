@@ -7,11 +7,14 @@
 #include "backend/cpu/move.h"
 #include "backend/cpu/sample.h"
 #include "backend/table.h"
+#include "system/quota.h"
 
 static ferry_status describe(ferry_place place, char *text, size_t size) {
     snprintf(text, size, "%d threads; %s", fy_thread_count(), fy_cpu_fft_name());
     return FERRY_OK;
 }
+
+static int64_t capacity(ferry_place place) { return fy_memory_quota(); }
 
 static ferry_status allocate(ferry_place place, int64_t bytes, char **memory) {
     return fy_allocate_host(bytes, memory);
@@ -98,6 +101,7 @@ static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
 
 const fy_cpu_backend fy_cpu = {
     .local = {.describe = describe,
+              .capacity = capacity,
               .allocate = allocate,
               .release = release,
               .borrow = borrow,

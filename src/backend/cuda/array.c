@@ -34,13 +34,8 @@ ferry_status fy_cuda_create_array(ferry_place place, int rank, ferry_texels_ *te
     const struct cudaExtent extent = {(size_t)n[0], (size_t)n[1], rank > 2 ? (size_t)n[2] : 0};
     cudaArray_t array = NULL;
     cudaError_t error = cudaMalloc3DArray(&array, &format, extent, 0);
-    /* An array pads short axes, so plain memory may still fit. */
-    if (error == cudaErrorMemoryAllocation) {
-        cudaGetLastError();
-        return FERRY_OK;
-    }
     if (!error) error = create_object(array, texels);
-    if (error) cudaFreeArray(array);
+    if (error && array) cudaFreeArray(array);
     texels->data = error ? NULL : array;
     return fy_cuda_status(error, "create a texture");
 }

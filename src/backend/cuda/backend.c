@@ -7,6 +7,7 @@
 #include "backend/cuda/launchers.h"
 #include "backend/cuda/memory.h"
 #include "backend/cuda/pointers.h"
+#include "backend/cuda/streams.h"
 
 static ferry_status describe(ferry_place place, char *text, size_t size) {
     struct cudaDeviceProp gpu;
@@ -102,62 +103,9 @@ static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
     return launched(fy_launch_sample(sampling, queue.stream));
 }
 
-static ferry_status open_stream(fy_queue *queue) {
-    FY_VISIT(queue->place);
-    return fy_cuda_status(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking),
-                          "create a stream");
-}
-
-static ferry_status destroy_stream(fy_queue queue) {
-    FY_VISIT(queue.place);
-    return fy_cuda_status(cudaStreamDestroy(queue.stream), "destroy a stream");
-}
-
-static void close_stream(fy_queue queue) { destroy_stream(queue); }
-
-static ferry_status is_capturing(fy_queue queue, bool *answer) {
-    FY_VISIT(queue.place);
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    cudaError_t error = cudaStreamIsCapturing(queue.stream, &capture);
-    *answer = capture != cudaStreamCaptureStatusNone;
-    return fy_cuda_status(error, "query the stream");
-}
-
-static ferry_status is_idle(fy_queue queue, bool *answer) {
-    FY_VISIT(queue.place);
-    cudaError_t error = cudaStreamQuery(queue.stream);
-    *answer = error == cudaSuccess;
-    return error == cudaErrorNotReady ? FERRY_OK : fy_cuda_status(error, "finish the GPU's work");
-}
-
-static ferry_status wait_for(fy_queue queue) {
-    FY_VISIT(queue.place);
-    return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
-}
-
-/* With no visit, a default stream is that of the thread's own context. */
-static ferry_status wait_foreign(fy_queue queue) {
-    return fy_cuda_status(cudaStreamSynchronize(queue.stream), "finish the GPU's work");
-}
-
-static ferry_status await_event(fy_queue queue, cudaEvent_t event) {
-    FY_VISIT(queue.place);
-    return fy_cuda_status(cudaStreamWaitEvent(queue.stream, event, 0), "order two streams");
-}
-
-static ferry_status order(fy_queue later, fy_queue earlier) {
-    FY_VISIT(earlier.place);
-    cudaEvent_t event = NULL;
-    FY_TRY(fy_cuda_status(cudaEventCreateWithFlags(&event, cudaEventDisableTiming),
-                          "create an event"));
-    ferry_status status = fy_cuda_status(cudaEventRecord(event, earlier.stream), "record an event");
-    if (status == FERRY_OK) status = await_event(later, event);
-    cudaEventDestroy(event);
-    return status;
-}
-
 const fy_gpu_backend fy_gpu = {
     .local = {.describe = describe,
+              .capacity = fy_cuda_capacity,
               .allocate = fy_cuda_allocate,
               .release = fy_cuda_release,
               .borrow = fy_cuda_borrow,
@@ -179,26 +127,31 @@ const fy_gpu_backend fy_gpu = {
     .nearest = fy_cuda_nearest,
     .pin = fy_cuda_pin,
     .unpin = fy_cuda_unpin,
+    .trim_scratch = fy_cuda_trim_scratch,
     .resets = fy_cuda_resets,
     .locate = fy_cuda_locate,
     .locate_reserved = fy_cuda_locate_reserved,
     .enter = fy_enter,
     .leave = fy_leave,
     .is_foreign = fy_cuda_is_foreign,
-    .wait_foreign = wait_foreign,
+    .wait_foreign = fy_cuda_wait_foreign,
     .pad = pad,
     .transfer = transfer,
     .create_array = fy_cuda_create_array,
     .destroy_array = fy_cuda_destroy_array,
     .fill_array = fy_cuda_fill_array,
-    .open_stream = open_stream,
-    .close_stream = close_stream,
+    .open_stream = fy_cuda_open_stream,
+    .close_stream = fy_cuda_close_stream,
     .stream_place = fy_cuda_stream_place,
-    .is_capturing = is_capturing,
-    .is_idle = is_idle,
-    .wait = wait_for,
+    .is_capturing = fy_cuda_is_capturing,
+    .is_idle = fy_cuda_is_idle,
+    .wait = fy_cuda_wait,
     .wait_for_all = fy_cuda_wait_for_all,
-    .order = order,
+    .order = fy_cuda_order,
+    .record_event = fy_cuda_record_event,
+    .is_reached = fy_cuda_is_reached,
+    .wait_for_event = fy_cuda_wait_for_event,
+    .destroy_event = fy_cuda_destroy_event,
     .limits = {.launch_elements = FY_LAUNCH_ELEMENTS,
                /* A smaller move stays in L2, and is not worth the planning. */
                .least_tiled_bytes = 512 * FY_KIB,

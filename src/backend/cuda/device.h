@@ -28,3 +28,8 @@ void fy_leave(fy_visit *visit);
 #define FY_VISIT(place)                                                                            \
     __attribute__((cleanup(fy_leave))) fy_visit visit = {0};                                       \
     FY_TRY(fy_enter(&visit, place))
+
+/* The same in a function that returns no status. `result` is empty where it returns nothing. */
+#define FY_VISIT_OR(place, result)                                                                 \
+    __attribute__((cleanup(fy_leave))) fy_visit visit = {0};                                       \
+    if (fy_enter(&visit, place) != FERRY_OK) return result

@@ -8,6 +8,7 @@
 #include "backend/common/fft_cache.h"
 #include "backend/cuda/device.h"
 #include "system/lock.h"
+#include "system/shortage.h"
 #include "system/stack.h"
 
 #define QUOTE(text) #text
@@ -47,15 +48,18 @@ ferry_status fy_cuda_can_transform(void) {
 
 /* cuFFT loads kernels and tables as it plans and runs, and calls a lack of memory for those an
  * internal error. They take tens of MiB, and with a large prime length as much as the array. */
-static bool may_lack_memory(cufftResult result, const fy_fft_pass *pass) {
+static bool is_short_of_memory(const fy_fft_pass *pass) {
     enum { KERNEL_BYTES = 256 * FY_MIB, TABLE_BYTES_PER_POINT = 64 };
-    if (result != CUFFT_INTERNAL_ERROR && result != CUFFT_EXEC_FAILED &&
-        result != CUFFT_SETUP_FAILED)
-        return result == CUFFT_ALLOC_FAILED;
     const int64_t longest = fy_max(pass->n[0], fy_max(pass->n[1], pass->n[2]));
     size_t free_bytes = 0, total = 0;
     return cudaMemGetInfo(&free_bytes, &total) == cudaSuccess &&
            (int64_t)free_bytes < KERNEL_BYTES + longest * TABLE_BYTES_PER_POINT;
+}
+
+static bool may_lack_memory(cufftResult result, const fy_fft_pass *pass) {
+    const bool is_vague = result == CUFFT_INTERNAL_ERROR || result == CUFFT_EXEC_FAILED ||
+                          result == CUFFT_SETUP_FAILED;
+    return is_vague ? is_short_of_memory(pass) : result == CUFFT_ALLOC_FAILED;
 }
 
 static ferry_status check(cufftResult result, const fy_fft_pass *pass, const char *action) {
@@ -131,9 +135,12 @@ static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cache
     *plan = fy_take_plan(&cache, key);
     uint32_t resets = fy_cuda_resets(key->place);
     if (*plan && (*plan)->resets == resets) return FERRY_OK;
-    if (!*plan) *plan = malloc(sizeof **plan);
+    if (!*plan) *plan = fy_calloc(sizeof **plan);
     if (!*plan) return FY_FAIL(FERRY_NO_MEMORY, "no memory for an FFT plan");
     **plan = (cached_plan){.resets = resets};
+    /* A transform that fails halfway cannot be tried again, so room is made before its first run.
+     */
+    if (is_short_of_memory(key)) fy_reclaim();
     planning job = {*plan, key, CUFFT_SETUP_FAILED};
     ferry_status status = fy_call_with_stack(plan_on_any_thread, &job);
     if (status == FERRY_OK) status = check(job.result, key, "plan a transform");

@@ -32,17 +32,27 @@ static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) 
                    bytes, fy_place_text(place).text, free_bytes);
 }
 
+int64_t fy_cuda_capacity(ferry_place gpu) {
+    FY_VISIT_OR(gpu, 0);
+    size_t free_bytes = 0, total = 0;
+    if (cudaMemGetInfo(&free_bytes, &total)) cudaGetLastError();
+    return (int64_t)total;
+}
+
+static void trim_pool(ferry_place gpu) {
+    cudaMemPool_t pool = pools[fy_gpu_number(gpu)];
+    if (!pool || !fy_cuda_is_in_use(gpu)) return;
+    FY_VISIT_OR(gpu, );
+    if (cudaMemPoolTrimTo(pool, 0)) cudaGetLastError();
+}
+
+void fy_cuda_trim_scratch(void) {
+    for (int number = 0; number < FY_MAX_GPUS; number++) trim_pool(FERRY_GPU(number));
+}
+
 ferry_status fy_cuda_allocate(ferry_place place, int64_t bytes, char **memory) {
     FY_VISIT(place);
-    void **out = (void **)memory;
-    cudaError_t error = cudaMalloc(out, (size_t)bytes);
-    cudaMemPool_t pool = pools[fy_gpu_number(place)];
-    if (error == cudaErrorMemoryAllocation && pool) {
-        cudaGetLastError();
-        cudaMemPoolTrimTo(pool, 0);
-        error = cudaMalloc(out, (size_t)bytes);
-    }
-    return report(error, place, bytes);
+    return report(cudaMalloc((void **)memory, (size_t)bytes), place, bytes);
 }
 
 ferry_status fy_cuda_pin(ferry_place gpu, int64_t bytes, char **memory) {
@@ -133,13 +143,12 @@ ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory) {
         queue.place, bytes);
 }
 
-static ferry_status give_back(fy_queue queue, char *memory) {
-    FY_VISIT(queue.place);
+static void give_back(fy_queue queue, char *memory) {
+    FY_VISIT_OR(queue.place, );
     /* Only a GPU that has already failed refuses, and that failure's message should stay. */
     if (lacks_pools[fy_gpu_number(queue.place)] ? cudaFree(memory)
                                                 : cudaFreeAsync(memory, queue.stream))
         cudaGetLastError();
-    return FERRY_OK;
 }
 
 void fy_cuda_give_back(fy_queue queue, char *memory) {
