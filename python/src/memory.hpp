@@ -48,9 +48,7 @@ int64_t byte_count(const ferry_view &view);
 ferry_shape shape_of(const std::vector<int64_t> &lengths);
 ferry_place resolve_place(ferry_place place);
 
-// Dense, from blocks that earlier arrays have given back where possible.
 View allocate(ferry_dtype dtype, const ferry_shape &shape, ferry_layout layout, ferry_place place);
-void free_cached();
 
 // Keeps other libraries' arrays alive while work that is queued on `stream` may be using them.
 void hold_until_done(ferry_stream stream, std::initializer_list<const View *> views);

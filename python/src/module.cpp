@@ -91,7 +91,8 @@ void bind_views(nb::module_ &module) {
     });
     module.def("is_called_by_pytorch", is_called_by_pytorch);
     module.def("resolve_place", resolve_place);
-    module.def("free_cached", free_cached, "Frees the memory that Ferry keeps for new arrays.");
+    module.def("free_cached", ferry_free_cached, nb::call_guard<GilReleased>(),
+               "Frees the memory that Ferry keeps for new arrays.");
 }
 
 NB_MODULE(_core, module) {
