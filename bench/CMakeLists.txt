@@ -5,8 +5,8 @@ if(ferry_has_cuda)
     target_link_libraries(plain_cuda PUBLIC ferry CUDA::cudart_static CUDA::cufft)
     target_compile_definitions(plain_cuda PUBLIC BENCH_HAS_CUDA)
     target_link_libraries(ferry_demo PRIVATE plain_cuda)
-    add_executable(ferry_bench ${sources} check.cu device.cpp frames.cpp kernels.cu
-                               textures.cu transfers.cpp)
+    add_executable(ferry_bench ${sources} allocations.cpp check.cu device.cpp frames.cpp
+                               kernels.cu textures.cu transfers.cpp)
     target_link_libraries(ferry_bench PRIVATE plain_cuda)
     if(FERRY_MPI)
         add_executable(ferry_halo_bench halos.cpp check.cpp check.cu harness.cpp)

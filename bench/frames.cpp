@@ -143,12 +143,13 @@ struct Footprint {
     }
 };
 
-// A block of ballast makes the GPU smaller than the stack.
+// Ballast makes the GPU smaller than the stack.
 void stream_a_large_stack(Job job) {
     const int64_t frames = 500, left = GiB;
     const ferry_view in = source(FERRY_HOST, job.dtype, stacked(frames, job.frame)),
                      out = target(FERRY_HOST, FERRY_C64, stacked(frames, job.spectrum()));
     size_t free_bytes = 0, total = 0;
+    ferry_free_cached();
     cuda(cudaMemGetInfo(&free_bytes, &total));
     ferry_view ballast =
         ferry_alloc(FERRY_U8, FERRY_SHAPE(free_bytes - left), FERRY_ROW_MAJOR, gpu);

@@ -23,6 +23,7 @@ std::vector<Suite> suites_for(ferry_place place) {
                                      {"transfers", run_transfers},
                                      {"small", run_small_transfers},
                                      {"calls", run_small_calls},
+                                     {"allocations", run_allocations},
                                      {"fft", run_transforms},
                                      {"pipeline", run_pipelines},
                                      {"endurance", run_endurance}});

@@ -17,6 +17,7 @@ void run_textures();
 void run_transfers();
 void run_small_transfers();
 void run_small_calls();
+void run_allocations();
 void run_transforms();
 void run_pipelines();
 void run_endurance();
