@@ -1,4 +1,4 @@
-// The blocks that the benchmarks copy between, and the check of each result.
+// The buffers that the benchmarks copy between, and the check of each result.
 #include <atomic>
 #include <map>
 
@@ -7,28 +7,28 @@
 
 namespace {
 
-void write_noise(const ferry_view &block) {
+void write_noise(const ferry_view &buffer) {
 #ifdef BENCH_HAS_CUDA
-    if (is_gpu(block.place)) return write_noise_on_gpu(block.data, byte_count(block));
+    if (is_gpu(buffer.place)) return write_noise_on_gpu(buffer.data, byte_count(buffer));
 #endif
-    auto *words = static_cast<uint64_t *>(block.data);
-    const int64_t count = byte_count(block) / 8;
+    auto *words = static_cast<uint64_t *>(buffer.data);
+    const int64_t count = byte_count(buffer) / 8;
     on_all_threads([&](int thread, int threads) {
         for (int64_t i = count * thread / threads; i < count * (thread + 1) / threads; i++)
             words[i] = noise_word(reinterpret_cast<uintptr_t>(words + i));
     });
 }
 
-ferry_view view_of(ferry_view &block, ferry_place place, ferry_dtype dtype, ferry_shape shape) {
+ferry_view view_of(ferry_view &buffer, ferry_place place, ferry_dtype dtype, ferry_shape shape) {
     int64_t bytes = element_count(shape) * static_cast<int64_t>(ferry_dtype_size(dtype));
-    if (!block.data || byte_count(block) < bytes) {
-        ferry_free(&block);
-        block = ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes / MiB * MiB + bytes / 8 / MiB * MiB + MiB),
-                            FERRY_ROW_MAJOR, place);
-        require(block.status);
-        write_noise(block);
+    if (!buffer.data || byte_count(buffer) < bytes) {
+        ferry_free(&buffer);
+        buffer = ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes / MiB * MiB + bytes / 8 / MiB * MiB + MiB),
+                             FERRY_ROW_MAJOR, place);
+        require(buffer.status);
+        write_noise(buffer);
     }
-    return ferry_wrap(block.data, dtype, shape, FERRY_ROW_MAJOR, place);
+    return ferry_wrap(buffer.data, dtype, shape, FERRY_ROW_MAJOR, place);
 }
 
 // The checker walks the last axis, so that should be the destination's fastest.
@@ -55,13 +55,13 @@ bool is_right_on_host(const Expectation &e) {
 } // namespace
 
 ferry_view source(ferry_place place, ferry_dtype dtype, ferry_shape shape) {
-    static std::map<ferry_place, ferry_view> blocks;
-    return view_of(blocks[place], place, dtype, shape);
+    static std::map<ferry_place, ferry_view> buffers;
+    return view_of(buffers[place], place, dtype, shape);
 }
 
 ferry_view target(ferry_place place, ferry_dtype dtype, ferry_shape shape) {
-    static std::map<ferry_place, ferry_view> blocks;
-    return view_of(blocks[place], place, dtype, shape);
+    static std::map<ferry_place, ferry_view> buffers;
+    return view_of(buffers[place], place, dtype, shape);
 }
 
 void wipe(const ferry_view &dst) { require(ferry_fill(dst, 77, nullptr)); }

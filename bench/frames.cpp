@@ -37,7 +37,7 @@ struct Job {
 };
 
 const Job volumes = {FERRY_I32, FERRY_SHAPE(800, 200, 100), FERRY_SHAPE(1024, 256, 128), 3};
-const Job lines = {FERRY_I16, FERRY_SHAPE(128, 1024), FERRY_SHAPE(128, 1024), 1};
+const Job small_frames = {FERRY_I16, FERRY_SHAPE(128, 1024), FERRY_SHAPE(128, 1024), 1};
 
 ferry_shape stacked(int64_t frames, ferry_shape shape) {
     std::copy_backward(shape.dim, shape.dim + shape.rank, shape.dim + shape.rank + 1);
@@ -186,8 +186,8 @@ void run_transforms() {
 void run_pipelines() {
     measure_stream("volumes, pinned", volumes, FERRY_PINNED, 100);
     measure_stream("volumes, ordinary", volumes, FERRY_HOST, 100);
-    measure_stream("small frames, pinned", lines, FERRY_PINNED, 2000);
-    measure_stream("small frames, ordinary", lines, FERRY_HOST, 2000);
+    measure_stream("small frames, pinned", small_frames, FERRY_PINNED, 2000);
+    measure_stream("small frames, ordinary", small_frames, FERRY_HOST, 2000);
 }
 
 void run_endurance() {

@@ -17,7 +17,7 @@ inline bool is_gpu(ferry_place place) { return place >= FERRY_GPU(0); }
 int64_t element_count(const ferry_shape &shape);
 int64_t byte_count(const ferry_view &view);
 
-// Views of two blocks in each place, which grow as needed. The source block holds noise.
+// Views of two buffers in each place, which grow as needed. The source buffer holds noise.
 ferry_view source(ferry_place place, ferry_dtype dtype, ferry_shape shape);
 ferry_view target(ferry_place place, ferry_dtype dtype, ferry_shape shape);
 

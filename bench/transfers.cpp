@@ -29,10 +29,10 @@ struct Side {
     std::vector<int> axes = {};
 
     // Successive turns use successive parts of 1 GiB, so that no cache holds the data.
-    ferry_view view(decltype(source) block, ferry_place place, int turn) const {
+    ferry_view view(decltype(source) buffer, ferry_place place, int turn) const {
         int64_t bytes = element_count(parent) * static_cast<int64_t>(ferry_dtype_size(dtype));
         int64_t step = (bytes + MiB - 1) / MiB * MiB, parts = std::max<int64_t>(GiB / step, 1);
-        char *start = static_cast<char *>(block(place, FERRY_U8, FERRY_SHAPE(parts, step)).data);
+        char *start = static_cast<char *>(buffer(place, FERRY_U8, FERRY_SHAPE(parts, step)).data);
         ferry_view part = ferry_select(
             ferry_wrap(start + turn % parts * step, dtype, parent, FERRY_ROW_MAJOR, place), select);
         return axes.empty() ? part : ferry_permute(part, axes.data());

@@ -164,12 +164,12 @@ static void the_cache_is_bounded(void **state) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         static ferry_view arrays[300];
         limit_cache(cases[i].mib);
-        const int64_t live = device_live_blocks();
+        const int64_t live = device_live_allocations();
         for (int n = 0; n < cases[i].arrays; n++) arrays[n] = bytes_in(gpu, cases[i].bytes);
         for (int n = 0; n < cases[i].arrays; n++) ferry_free(&arrays[n]);
-        assert_int_equal(device_live_blocks(), live + cases[i].kept);
+        assert_int_equal(device_live_allocations(), live + cases[i].kept);
         ferry_free_cached();
-        assert_int_equal(device_live_blocks(), live);
+        assert_int_equal(device_live_allocations(), live);
     }
 }
 

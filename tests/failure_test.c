@@ -1,5 +1,6 @@
 /* Each allocation, thread start and back-end call of a job fails in turn. The job must say so or
- * get the right result, and leak nothing: the simulator counts its blocks, and ASan the rest. */
+ * get the right result, and leak nothing: the simulator counts its allocations, and ASan the rest.
+ */
 #include <unistd.h>
 
 #include "support/device.h"
@@ -107,7 +108,7 @@ static bool run_failing(ferry_status (*work)(job *), ferry_place place, int step
              .in = ferry_wrap(in, FERRY_I32, shape, FERRY_ROW_MAJOR, FERRY_HOST),
              .out = ferry_wrap(out, FERRY_F32, shape, FERRY_ROW_MAJOR, FERRY_HOST)};
     ferry_free_cached();
-    const int64_t blocks = device_live_blocks();
+    const int64_t allocations = device_live_allocations();
     memset(out, 0, sizeof out);
     ferry_fail(FERRY_OK, "");
     device_fail_after(step, failures);
@@ -126,7 +127,7 @@ static bool run_failing(ferry_status (*work)(job *), ferry_place place, int step
     ferry_free(&j.b);
     ferry_free(&j.c);
     ferry_free_cached();
-    assert_int_equal(device_live_blocks(), blocks);
+    assert_int_equal(device_live_allocations(), allocations);
     return has_failed;
 }
 

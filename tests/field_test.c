@@ -87,15 +87,15 @@ static void overlap_reads_first(void **state) {
 static void stride_past_32_bits(void **state) {
     ferry_place place = site(state);
     const int64_t strides[] = {((int64_t)1 << 32) + 8, 1};
-    ferry_view block = ferry_alloc(FERRY_U8, FERRY_SHAPE(strides[0] + 3), FERRY_ROW_MAJOR, place);
-    ferry_view rows = ferry_wrap_strided(block.data, FERRY_U8, FERRY_SHAPE(2, 3), strides, place);
+    ferry_view buffer = ferry_alloc(FERRY_U8, FERRY_SHAPE(strides[0] + 3), FERRY_ROW_MAJOR, place);
+    ferry_view rows = ferry_wrap_strided(buffer.data, FERRY_U8, FERRY_SHAPE(2, 3), strides, place);
     uint8_t in[] = {1, 2, 3, 4, 5, 6}, out[6];
     assert_ok(ferry_copy(rows, host(in, FERRY_U8, FERRY_SHAPE(2, 3)), NULL));
-    assert_ok(ferry_copy(host(out, FERRY_U8, FERRY_SHAPE(3)), ferry_select(block, "-3:"), NULL));
+    assert_ok(ferry_copy(host(out, FERRY_U8, FERRY_SHAPE(3)), ferry_select(buffer, "-3:"), NULL));
     assert_memory_equal(out, in + 3, 3);
     assert_ok(ferry_copy(host(out, FERRY_U8, FERRY_SHAPE(3, 2)), ferry_permute(rows, NULL), NULL));
     assert_memory_equal(out, ((uint8_t[]){1, 4, 2, 5, 3, 6}), 6);
-    ferry_free(&block);
+    ferry_free(&buffer);
 }
 
 static bool is_too_slow(void) { return device_is_simulated() || case_count(100) < 100; }
@@ -105,7 +105,7 @@ static void check_huge_transpose(ferry_place place, int64_t rows, int64_t column
     const int64_t step = 3;
     arena noise = arena_create(place, rows * step + columns);
     ferry_view src =
-        copy_to(place, ferry_wrap_strided(noise.block.data, FERRY_U8, FERRY_SHAPE(rows, columns),
+        copy_to(place, ferry_wrap_strided(noise.buffer.data, FERRY_U8, FERRY_SHAPE(rows, columns),
                                           (int64_t[]){step, 1}, place));
     ferry_view dst = copy_to(place, ferry_permute(src, NULL));
     const int64_t band = columns < 1000 ? columns : 1000;
@@ -183,7 +183,7 @@ static void upload_30_gb_through_a_small_ring(void **state) {
             src + i * part);
     assert_ok(ferry_copy(dst, host(src, FERRY_U8, dst.shape), NULL));
     for (int64_t i = 0; i < parts; i += 37) {
-        device_copy(noise.block.data, (char *)dst.data + i * part, (size_t)part);
+        device_copy(noise.buffer.data, (char *)dst.data + i * part, (size_t)part);
         arena_check(&noise, NULL, "a part of the upload");
     }
     munmap(src, (size_t)(parts * part));

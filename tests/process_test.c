@@ -36,7 +36,7 @@ static void *many_round_trips(void *place) {
     return is_right ? place : NULL;
 }
 
-static void threads_share_one_staging_block(void **state) {
+static void threads_share_one_staging_buffer(void **state) {
     ferry_place place = site(state);
     pthread_t threads[4];
     assert_ok(ferry_set_threads(5));
@@ -211,6 +211,6 @@ static void the_gaps_of_a_sparse_file_stay_holes(void **state) {
 TEST_LIST(process_tests, EVERYWHERE(a_stack_of_64_kib_will_do),
           EVERYWHERE(a_mapping_can_still_grow_after_a_copy),
           EVERYWHERE(the_gaps_of_a_sparse_file_stay_holes),
-          EVERYWHERE(threads_share_one_staging_block), ON_HOST(workers_are_bounded_and_sleep),
+          EVERYWHERE(threads_share_one_staging_buffer), ON_HOST(workers_are_bounded_and_sleep),
           ON_HOST(the_environment_decides_auto), EVERYWHERE(host_work_goes_on_after_fork),
           ON_GPU(transfers_need_no_full_size_temporary));

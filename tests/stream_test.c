@@ -17,7 +17,7 @@ static array square(ferry_place place, ferry_dtype dtype, bool is_transposed) {
 static void write_late(void *memory) {
     const arena *a = memory;
     usleep(20000);
-    memcpy(a->block.data, a->expected, (size_t)a->bytes);
+    memcpy(a->buffer.data, a->expected, (size_t)a->bytes);
 }
 
 static void verbs_follow_earlier_work(void **state) {
@@ -28,7 +28,7 @@ static void verbs_follow_earlier_work(void **state) {
         ferry_place from = i / 4 == 0 ? FERRY_HOST : FERRY_PINNED,
                     to = i / 4 == 2 ? FERRY_HOST : gpu;
         array src = square(from, FERRY_I32, i & 2), dst = square(to, FERRY_I32, false);
-        memset(src.memory.block.data, 0, (size_t)src.memory.bytes);
+        memset(src.memory.buffer.data, 0, (size_t)src.memory.bytes);
         device_queue_call(stream, write_late, &src.memory);
         assert_ok(ferry_copy(dst.view, src.view, stream));
         finish_stream(stream);
@@ -45,10 +45,10 @@ static void waiting_for_a_place_covers_every_stream(void **state) {
     ferry_stream stream = device_open_stream(gpu);
     for (int i = 0; i < 2; i++) {
         array late = square(FERRY_PINNED, FERRY_I32, false);
-        memset(late.memory.block.data, 0, (size_t)late.memory.bytes);
+        memset(late.memory.buffer.data, 0, (size_t)late.memory.bytes);
         device_queue_call(stream, write_late, &late.memory);
         assert_ok(ferry_wait_place(i ? gpu : FERRY_PINNED));
-        assert_memory_equal(late.memory.block.data, late.memory.expected, late.memory.bytes);
+        assert_memory_equal(late.memory.buffer.data, late.memory.expected, late.memory.bytes);
         arena_free(&late.memory);
     }
     assert_ok(ferry_wait_place(FERRY_HOST));
@@ -56,7 +56,7 @@ static void waiting_for_a_place_covers_every_stream(void **state) {
     device_close_stream(stream);
 }
 
-static void ordinary_memory_is_finished_with(void **state) {
+static void pageable_memory_is_finished_with(void **state) {
     ferry_place gpu = site(state);
     ferry_stream stream = device_open_stream(gpu);
     for (int64_t n = 100; n < 1000000; n *= 90) {
@@ -191,7 +191,7 @@ static void free_waits_for_queued_work(void **state) {
     device_close_stream(stream);
 }
 
-TEST_LIST(stream_tests, ON_GPU(verbs_follow_earlier_work), ON_GPU(ordinary_memory_is_finished_with),
+TEST_LIST(stream_tests, ON_GPU(verbs_follow_earlier_work), ON_GPU(pageable_memory_is_finished_with),
           ON_GPU(gpu_and_pinned_memory_never_wait), ON_GPU(a_graph_replays_with_new_data),
           ON_GPU(a_graph_replays_an_fft), ON_GPU(capture_refuses_the_cpus_work),
           ON_GPU(waiting_for_a_place_covers_every_stream), ON_GPU(free_waits_for_queued_work));

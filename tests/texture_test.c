@@ -137,7 +137,7 @@ static void random_textures(void **state) {
             assert_ok(round == 0 ? ferry_texture_create(&texture, src.view, &options)
                                  : ferry_texture_update(texture, src.view, stream));
             finish_stream(stream);
-            assert_ok(ferry_fill(ferry_wrap(src.memory.block.data, FERRY_U8,
+            assert_ok(ferry_fill(ferry_wrap(src.memory.buffer.data, FERRY_U8,
                                             FERRY_SHAPE(src.memory.bytes), FERRY_ROW_MAJOR,
                                             src.view.place),
                                  0, NULL)); /* the texture holds a copy */

@@ -30,8 +30,8 @@ typedef struct {
     void (*release)(ferry_place place, char *memory);
 
     /* Scratch memory, valid for the work queued between the two calls. */
-    ferry_status (*borrow)(fy_queue queue, int64_t bytes, char **memory);
-    void (*give_back)(fy_queue queue, char *memory);
+    ferry_status (*allocate_scratch)(fy_queue queue, int64_t bytes, char **memory);
+    void (*free_scratch)(fy_queue queue, char *memory);
 
     /* The sides of a move share no byte. A fill uses only the destination's side. */
     ferry_status (*move)(fy_queue queue, const fy_local_plan *plan);
@@ -51,9 +51,9 @@ typedef struct {
     int64_t slab_bytes; /* an FFT loads this much at a time; other scratch is a share of it */
 } fy_backend;
 
-/* A move that is under way on the CPU's threads. It is complete when its batch is finished. */
+/* A move that is under way on the CPU's threads. It is complete when its tasks are finished. */
 typedef struct {
-    fy_batch batch;
+    fy_task_group tasks;
     fy_local_plan plan;
     int writing; /* this and the next are the back end's own */
     bool demotes_source;
@@ -81,12 +81,12 @@ typedef struct {
     uint64_t allocation; /* the same throughout one allocation or registered range */
 } fy_location;
 
-/* What a thread had before it entered a GPU. */
+/* What a thread had before it entered a GPU, as in PyTorch's device guard. */
 typedef struct {
     void *saved_context;
     int saved_capture_mode;
     bool has_entered, has_switched;
-} fy_visit;
+} fy_device_guard;
 
 /* A GPU is a back end with a bus and streams. */
 typedef struct {
@@ -121,9 +121,9 @@ typedef struct {
     fy_location (*locate)(const void *pointer);
     ferry_place (*locate_reserved)(const void *pointer);
 
-    /* Makes the GPU the thread's current one, and puts back what it had. A visit starts zeroed. */
-    ferry_status (*enter)(fy_visit *visit, ferry_place gpu);
-    void (*leave)(fy_visit *visit);
+    /* Makes the GPU the thread's current one, and puts back what it had. A guard starts zeroed. */
+    ferry_status (*enter)(fy_device_guard *guard, ferry_place gpu);
+    void (*leave)(fy_device_guard *guard);
 
     /* Whether the stream, or for a default stream the thread, is in a context on this GPU that the
      * program has made for itself; and a wait for such a queue. */

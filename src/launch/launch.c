@@ -86,7 +86,7 @@ ferry_status ferry_begin_launch_(const char *kernel, const ferry_argument_ *argu
 /* What lies in ferry_launch_.state. */
 typedef struct __attribute__((may_alias)) {
     ferry_place place; /* the processor */
-    fy_visit visit;
+    fy_device_guard guard;
     fy_mailbox_lease lease;
     uint64_t touches_ticket;
     fy_watch *watches; /* null, or one for each argument */
@@ -110,7 +110,7 @@ static ferry_status enter_gpu(ferry_launch_ *launch, launch_state *state) {
     fy_mailbox_lease *lease = is_stages ? fy_this_stage.lease : &state->lease;
     if (!lease->mailbox) FY_TRY(fy_take_mailbox(lease, queue.place, !waits && !is_stages));
     launch->checks.mailbox = lease->mailbox;
-    return is_foreign && !moves ? FERRY_OK : fy_gpu.enter(&state->visit, queue.place);
+    return is_foreign && !moves ? FERRY_OK : fy_gpu.enter(&state->guard, queue.place);
 }
 
 /* The table has room for a few arrays like the one to cover, within 8 MiB. */
@@ -178,7 +178,7 @@ ferry_status ferry_close_launch_(ferry_launch_ *launch, ferry_status status) {
     launch->is_open = false;
     launch_state *state = (launch_state *)launch->state;
     if (fy_is_gpu(state->place))
-        fy_gpu.leave(&state->visit);
+        fy_gpu.leave(&state->guard);
     else
         for (uint64_t entry = 0; entry < 2 * launch->checks.slots; entry++)
             ferry_judge_touch_(&launch->checks, entry);

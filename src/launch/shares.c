@@ -90,12 +90,12 @@ static void run_share(const job *j, int number) {
     if (setjmp(share.exit) == 0) j->run(j->launch, j->arguments);
 }
 
-static void run_later_share(void *context, int64_t piece) {
+static void run_later_share(void *context, int64_t task) {
     const job *j = context;
     fenv_t own;
     fegetenv(&own);
     fesetenv(&j->rounding);
-    run_share(j, (int)piece + 1);
+    run_share(j, (int)task + 1);
     fesetenv(&own);
 }
 

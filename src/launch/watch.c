@@ -8,6 +8,7 @@
 #include "system/shortage.h"
 #include "verbs/verbs.h"
 
+/* The watch takes two copies on the host, so a larger view is sampled. */
 enum { MOST_WATCHED_BYTES = 1024 * FY_MIB };
 
 _Thread_local bool fy_inputs_are_alive;

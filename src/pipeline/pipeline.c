@@ -14,7 +14,11 @@
 #include "system/shortage.h"
 #include "verbs/verbs.h"
 
-enum { DEFAULT_DEPTH = 4, MOST_DEPTH = 64, SMALL_FRAME_BYTES = FY_MIB };
+/* One frame each in its upload, its stage and its download, and a spare. */
+enum { DEFAULT_DEPTH = 4, MOST_DEPTH = 64 };
+
+/* Up to this size, copying a frame to pinned memory is quicker than waiting for the bus. */
+enum { SMALL_FRAME_BYTES = FY_MIB };
 
 typedef struct frame {
     ferry_view dst;
@@ -36,11 +40,11 @@ typedef struct {
     const fy_queue *stages;   /* shared by the slots of one place */
     uint32_t resets;          /* of its GPU, when the pipeline was created */
     fy_mailbox_lease mailbox; /* for the launches of its frame's stage */
-    buffer inbox, input, output;
+    buffer pinned_input, input, output;
     frame *frame; /* null while the slot is free */
     pthread_cond_t has_frame;
-    pthread_t courier;
-    bool has_courier;
+    pthread_t downloader;
+    bool has_downloader;
 } slot;
 
 struct ferry_pipeline {
@@ -77,7 +81,7 @@ static void record_status(frame *f, ferry_status status) {
 static void *deliver_frames(void *argument) {
     slot *s = argument;
     ferry_pipeline *p = s->pipeline;
-    pthread_setname_np(pthread_self(), "ferry-courier");
+    pthread_setname_np(pthread_self(), "ferry-download");
     fy_name_call("ferry_pipeline_pop");
     pthread_mutex_lock(&p->lock);
     for (;;) {
@@ -104,7 +108,7 @@ static void release(buffer *b) {
 static ferry_status shape_like(const slot *s, buffer *b, const ferry_view *pushed) {
     ferry_view view = {.shape = pushed->shape,
                        .dtype = pushed->dtype,
-                       .place = b == &s->inbox ? FERRY_PINNED : s->queue.place};
+                       .place = b == &s->pinned_input ? FERRY_PINNED : s->queue.place};
     fy_order order = fy_layout_order(FERRY_ROW_MAJOR, view.shape.rank);
     int64_t bytes = fy_lay_out(&view, &order, 1);
     if (bytes > b->capacity) {
@@ -145,13 +149,13 @@ static ferry_status call_stage(const slot *s) {
 }
 
 static ferry_status call_stage_on_gpu(slot *s) {
-    fy_visit visit = {0};
-    FY_TRY(fy_gpu.enter(&visit, s->queue.place));
+    fy_device_guard guard = {0};
+    FY_TRY(fy_gpu.enter(&guard, s->queue.place));
     const fy_stage_mailbox outer = fy_this_stage;
     fy_this_stage = (fy_stage_mailbox){&s->mailbox, s->stages->stream};
     const ferry_status status = call_stage(s);
     fy_this_stage = outer;
-    fy_gpu.leave(&visit);
+    fy_gpu.leave(&guard);
     return status;
 }
 
@@ -180,12 +184,11 @@ static ferry_status upload(slot *s, const ferry_view *dst, const ferry_view *src
         FY_TRY(fy_begin_verb(&earlier, (ferry_place[]){dst->place, src->place}, 2, NULL));
         FY_TRY(fy_end_verb(earlier, FERRY_OK));
     }
-    /* Waiting for the bus would take longer than copying a small frame does. */
     if (src->place == FERRY_HOST && fy_is_gpu(s->queue.place) &&
         fy_count(&src->shape) * fy_size(src->dtype) <= SMALL_FRAME_BYTES) {
-        FY_TRY(shape_like(s, &s->inbox, src));
-        FY_TRY(fy_copy((fy_queue){FERRY_HOST, NULL}, &s->inbox.view, src));
-        return fy_copy(*s->stages, &s->input.view, &s->inbox.view);
+        FY_TRY(shape_like(s, &s->pinned_input, src));
+        FY_TRY(fy_copy((fy_queue){FERRY_HOST, NULL}, &s->pinned_input.view, src));
+        return fy_copy(*s->stages, &s->input.view, &s->pinned_input.view);
     }
     *is_reading_src = true;
     ferry_status status = fy_copy(s->queue, &s->input.view, src);
@@ -318,8 +321,8 @@ static ferry_status open_queue(fy_queue *queue, ferry_place place) {
 }
 
 static ferry_status start_download_thread(slot *s) {
-    s->has_courier = fy_start_thread(&s->courier, NULL, deliver_frames, s) == 0;
-    return s->has_courier ? FERRY_OK : FY_FAIL(FERRY_NO_MEMORY, "cannot start a thread");
+    s->has_downloader = fy_start_thread(&s->downloader, NULL, deliver_frames, s) == 0;
+    return s->has_downloader ? FERRY_OK : FY_FAIL(FERRY_NO_MEMORY, "cannot start a thread");
 }
 
 static ferry_status open_slots(ferry_pipeline *p, const ferry_place *places, int count) {
@@ -357,11 +360,11 @@ static void destroy(const fy_allocation *recorded) {
     p->is_closing = true;
     pthread_mutex_unlock(&p->lock);
     for (slot *s = p->slot; s < p->slot + p->slots; s++) {
-        if (s->has_courier) {
+        if (s->has_downloader) {
             pthread_cond_signal(&s->has_frame);
-            pthread_join(s->courier, NULL);
+            pthread_join(s->downloader, NULL);
         }
-        release(&s->inbox);
+        release(&s->pinned_input);
         release(&s->input);
         release(&s->output);
         if (s->queue.stream && !is_lost(s)) fy_gpu.close_stream(s->queue);

@@ -19,7 +19,7 @@ static void plan_overlap(fy_copy_plan *plan, const fy_hardware *hardware) {
     const fy_move *move = &plan->move;
     const int64_t most_bytes =
         fy_is_gpu(plan->processor) ? hardware->gpu->in_place_bytes : CPU_IN_PLACE_BYTES;
-    plan->buffer_type = fy_wire_type(move, FY_DST);
+    plan->buffer_type = fy_transfer_type(move, FY_DST);
     const int64_t size = fy_size(plan->buffer_type);
     int64_t elements = distinct_elements(move, FY_SRC), chunk_elements = fy_elements(move);
     if (plan->route != FY_ROUTE_TEMPORARY)
@@ -35,7 +35,7 @@ static void plan_relay(fy_copy_plan *plan, const fy_hardware *hardware) {
     fy_move move = plan->move;
     fy_simplify(&move, far);
     const bool is_between_gpus = fy_is_gpu(move.place[far]);
-    plan->buffer_type = is_between_gpus ? fy_wire_type(&move, !far) : move.type[far];
+    plan->buffer_type = is_between_gpus ? fy_transfer_type(&move, !far) : move.type[far];
     const int64_t size = fy_size(plan->buffer_type);
     plan->buffer_bytes = fy_min(distinct_elements(&move, far) * size, hardware->gpu->relay_bytes);
     plan->chunks = fy_cut_chunks(&move, far, plan->buffer_bytes / size);
@@ -47,10 +47,10 @@ void fy_plan_ring(fy_copy_plan *plan, const fy_hardware *hardware) {
     fy_move move = plan->move;
     fy_simplify(&move, plan->far);
     plan->route = FY_ROUTE_RING;
-    plan->buffer_type = fy_wire_type(&move, !plan->far);
+    plan->buffer_type = fy_transfer_type(&move, !plan->far);
     const int64_t size = fy_size(plan->buffer_type);
     plan->bus_bytes = distinct_elements(&move, plan->far) * size;
-    const int64_t most = hardware->gpu->block_bytes *
+    const int64_t most = hardware->gpu->staging_bytes *
                          fy_min(hardware->threads, THREADS_FOR_FULL_CHUNKS) /
                          THREADS_FOR_FULL_CHUNKS;
     int64_t bytes = hardware->gpu->least_chunk_bytes;

@@ -1,11 +1,11 @@
-/* Plans for a move on the CPU: boxes that fit in a core's cache, and a few of them to each piece of
- * work for the thread pool. */
+/* Plans for a move on the CPU: boxes that fit in a core's cache, and a few of them to each task of
+ * the thread pool. */
 #include "plan/local.h"
 #include "plan/tile_shape.h"
 
-/* A smaller piece does not repay its trip through the pool's queue, and a larger one leaves threads
+/* A smaller task does not repay its trip through the pool's queue, and a larger one leaves threads
  * idle at the end. */
-enum { LEAST_PIECE_BYTES = 64 * FY_KIB, MOST_PIECE_BYTES = FY_MIB };
+enum { LEAST_TASK_BYTES = 64 * FY_KIB, MOST_TASK_BYTES = FY_MIB };
 
 static bool reorders_axes(const fy_move *move) {
     const fy_axis_list order = fy_side_order(move, FY_SRC);
@@ -19,9 +19,9 @@ static bool is_one_run(const fy_move *move) {
            fy_has_packed_rows(move, FY_SRC);
 }
 
-static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size, int64_t piece_bytes) {
+static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size, int64_t task_bytes) {
     /* One run needs no buffer, and the hardware prefetches it unaided. */
-    if (is_one_run(move)) return fy_cut_in_order(move, piece_bytes / size);
+    if (is_one_run(move)) return fy_cut_in_order(move, task_bytes / size);
     if (move->rank == 1 || fy_elements(move) * size <= FY_CPU_BOX_BYTES)
         return fy_cut_in_order(move, FY_CPU_BOX_BYTES / size);
     /* A conversion may need two buffers. A plain transpose needs one, and has the room of both. */
@@ -43,10 +43,10 @@ void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *whole, int threads) {
     fy_choose_unit(&move, FY_MAX_ELEMENT, false);
     const int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
     const int64_t bytes = fy_elements(&move) * size;
-    /* Two pieces for each thread even out their loads. */
-    const int64_t piece_bytes = fy_clamp(bytes / threads / 2, LEAST_PIECE_BYTES, MOST_PIECE_BYTES);
+    /* Two tasks for each thread even out their loads. */
+    const int64_t task_bytes = fy_clamp(bytes / threads / 2, LEAST_TASK_BYTES, MOST_TASK_BYTES);
     plan->method = reorders_axes(&move) ? FY_CPU_TILES : FY_CPU_ROWS;
-    plan->grid = cut_boxes(&move, plan->method, size, piece_bytes);
-    plan->boxes_per_piece =
-        is_one_run(&move) ? 1 : fy_ceil_div(piece_bytes, fy_ceil_div(bytes, plan->grid.boxes));
+    plan->grid = cut_boxes(&move, plan->method, size, task_bytes);
+    plan->boxes_per_task =
+        is_one_run(&move) ? 1 : fy_ceil_div(task_bytes, fy_ceil_div(bytes, plan->grid.boxes));
 }

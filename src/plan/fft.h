@@ -34,8 +34,8 @@ typedef struct {
 } fy_fft_problem;
 
 /* Checks all that ferry_fft asks of two valid views and its options. */
-ferry_status fy_pose_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
-                         const ferry_fft_options *options);
+ferry_status fy_define_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
+                           const ferry_fft_options *options);
 
 /* Neighbouring axes that one pass transforms, as positions in the work order. */
 typedef struct {

@@ -109,8 +109,8 @@ static double scale_factor(const fy_fft_problem *problem, ferry_norm norm) {
     return norm == (is_inverse ? FERRY_NORM_BACKWARD : FERRY_NORM_FORWARD) ? 1 / n : 1;
 }
 
-ferry_status fy_pose_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
-                         const ferry_fft_options *options) {
+ferry_status fy_define_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
+                           const ferry_fft_options *options) {
     FY_TRY(check_options(options));
     FY_TRY(fy_check_same_rank(dst, src));
     *problem = (fy_fft_problem){.kind = options->kind,

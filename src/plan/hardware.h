@@ -9,7 +9,7 @@ typedef struct {
     int64_t in_place_bytes;    /* scratch for a move in place */
     int64_t driver_bytes;      /* the most pageable memory that the driver copies by itself */
     int64_t relay_bytes;       /* scratch for a relay */
-    int64_t least_chunk_bytes, block_bytes; /* the ring's chunks lie between these */
+    int64_t least_chunk_bytes, staging_bytes; /* the ring's chunks lie between these */
 } fy_gpu_limits;
 
 typedef struct {

@@ -10,7 +10,7 @@ typedef enum { FY_CPU_ROWS, FY_CPU_TILES, FY_GPU_MEMCPY, FY_GPU_ROWS, FY_GPU_TIL
 typedef struct {
     fy_method method;
     fy_grid grid;            /* a box is one kernel launch, or on the CPU what fits in the cache */
-    int64_t boxes_per_piece; /* on the CPU */
+    int64_t boxes_per_task;  /* on the CPU */
     fy_dma dma;              /* for FY_GPU_MEMCPY */
     const fy_element *value; /* for a fill on a GPU; null in a copy */
 } fy_local_plan;

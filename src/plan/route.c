@@ -49,7 +49,7 @@ bool fy_dma_can_reach(const fy_move *move, int side) {
     return fy_plan_dma(&alone, &dma) && (dma.width >= REACHABLE_ROW_BYTES || fy_dma_is_quick(&dma));
 }
 
-ferry_dtype fy_wire_type(const fy_move *move, int near) {
+ferry_dtype fy_transfer_type(const fy_move *move, int near) {
     return move->type[fy_side_size(move, near) < fy_side_size(move, !near) ? near : !near];
 }
 

@@ -14,7 +14,7 @@ typedef enum {
     FY_ROUTE_RING       /* host threads and the copy engine, through pinned buffers */
 } fy_route;
 
-/* Ordinary memory of up to `driver_bytes` is left to the driver. */
+/* Pageable memory of up to `driver_bytes` is left to the driver. */
 fy_route fy_choose_route(const fy_move *move, int64_t driver_bytes);
 
 /* What a copy engine can do in one call. */
@@ -35,4 +35,4 @@ bool fy_dma_is_quick(const fy_dma *dma);
 bool fy_dma_can_reach(const fy_move *move, int side);
 
 /* The narrower type crosses the bus. Between types of one size, the `near` side converts. */
-ferry_dtype fy_wire_type(const fy_move *move, int near);
+ferry_dtype fy_transfer_type(const fy_move *move, int near);

@@ -12,7 +12,7 @@
 /* By default a place's cache holds an eighth of its memory, up to 2 GiB. */
 enum { DEFAULT_SHARE = 8, MOST_DEFAULT_MIB = 2048, MOST_MIB = 1 << 30 };
 
-/* This bounds the time of a search. */
+/* A search walks every segment of a place, so their number is bounded. */
 enum { MOST_SEGMENTS = 256 };
 
 /* malloc caches anything smaller itself. */

@@ -7,6 +7,7 @@
 #include "system/lock.h"
 #include "system/shortage.h"
 
+/* A 64-bit word has one bit for each. */
 enum { MAILBOXES = 64, SHARED_MAILBOX = 0 };
 
 static struct {

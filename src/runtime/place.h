@@ -3,7 +3,7 @@
 
 #include "backend/table.h"
 
-/* Decides FERRY_AUTO, makes FERRY_PINNED ordinary where that gives the host, and refuses a GPU that
+/* Decides FERRY_AUTO, turns FERRY_PINNED into FERRY_HOST on the CPU, and refuses a GPU that
  * is not there. */
 ferry_status fy_resolve_place(ferry_place *place);
 

@@ -16,20 +16,20 @@ static ferry_status follow(fy_queue later, fy_queue earlier) {
     return fy_is_gpu(later.place) ? fy_gpu.order(later, earlier) : fy_gpu.wait(earlier);
 }
 
-ferry_status fy_check_hop(fy_queue from, ferry_place place) {
+ferry_status fy_check_switch(fy_queue from, ferry_place place) {
     if (fy_processor_of(place) == from.place) return FERRY_OK;
     return fy_refuse_capture(from, fy_is_gpu(place) ? "work on a second GPU" : "work on the CPU");
 }
 
-ferry_status fy_hop(fy_queue from, ferry_place place, fy_queue *to) {
+ferry_status fy_switch_queue(fy_queue from, ferry_place place, fy_queue *to) {
     *to = from;
     if (fy_processor_of(place) == from.place) return FERRY_OK;
-    FY_TRY(fy_check_hop(from, place));
+    FY_TRY(fy_check_switch(from, place));
     *to = (fy_queue){fy_processor_of(place), NULL};
     return follow(*to, from);
 }
 
-ferry_status fy_hop_back(fy_queue from, fy_queue to, ferry_status status) {
+ferry_status fy_switch_back(fy_queue from, fy_queue to, ferry_status status) {
     return fy_first_failure(status, follow(from, to));
 }
 
@@ -55,7 +55,7 @@ static ferry_status begin_on_pinned(fy_queue *queue, ferry_stream stream) {
     if (!stream && !fy_gpu.is_started()) return FERRY_OK;
     FY_TRY(queue_of_stream(stream, &earlier));
     FY_TRY(leave_foreign_default_stream(&earlier));
-    return fy_hop(earlier, FERRY_HOST, queue);
+    return fy_switch_queue(earlier, FERRY_HOST, queue);
 }
 
 ferry_status fy_begin_verb(fy_queue *queue, const ferry_place *places, int count,

@@ -26,8 +26,8 @@ ferry_status fy_refuse_capture(fy_queue queue, const char *reason);
 
 /* A queue on the place's processor, whose work follows that on `from`. A capturing stream cannot
  * switch to another processor, which the first of these only checks. */
-ferry_status fy_check_hop(fy_queue from, ferry_place place);
-ferry_status fy_hop(fy_queue from, ferry_place place, fy_queue *to);
+ferry_status fy_check_switch(fy_queue from, ferry_place place);
+ferry_status fy_switch_queue(fy_queue from, ferry_place place, fy_queue *to);
 
 /* Makes later work on `from` follow that on `to`, and passes `status` on. */
-ferry_status fy_hop_back(fy_queue from, fy_queue to, ferry_status status);
+ferry_status fy_switch_back(fy_queue from, fy_queue to, ferry_status status);

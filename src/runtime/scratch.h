@@ -5,10 +5,10 @@
 #include "system/shortage.h"
 
 static inline ferry_status fy_allocate_scratch(fy_queue queue, int64_t bytes, char **memory) {
-    return FY_RECLAIMING(fy_backend_of(queue.place)->borrow(queue, bytes, memory));
+    return FY_RECLAIMING(fy_backend_of(queue.place)->allocate_scratch(queue, bytes, memory));
 }
 
 /* The memory may be null. */
 static inline void fy_free_scratch(fy_queue queue, char *memory) {
-    fy_backend_of(queue.place)->give_back(queue, memory);
+    fy_backend_of(queue.place)->free_scratch(queue, memory);
 }

@@ -6,34 +6,37 @@
 #include "system/lock.h"
 #include "system/shortage.h"
 
+/* The least is one staging buffer, and the default serves two large downloads at once. */
 enum { LEAST_LIMIT_MIB = 4, DEFAULT_LIMIT_MIB = 128, MOST_LIMIT_MIB = 1 << 20 };
-enum { MOST_IDLE_LANES = 64 };
 
-static fy_staging_block *idle_blocks;
-static int64_t existing_blocks, limit_bytes;
-static pthread_cond_t block_returned = PTHREAD_COND_INITIALIZER;
+/* Enough for 16 rings at once. */
+enum { MOST_IDLE_STREAMS = 64 };
+
+static fy_staging_buffer *idle_buffers;
+static int64_t existing_buffers, limit_bytes;
+static pthread_cond_t buffer_returned = PTHREAD_COND_INITIALIZER;
 
 static struct {
     int count;
     uint32_t resets;
-    ferry_stream stream[MOST_IDLE_LANES];
-} idle_lanes[FY_MAX_GPUS];
+    ferry_stream stream[MOST_IDLE_STREAMS];
+} idle_streams[FY_MAX_GPUS];
 
-static int64_t most_blocks(void) {
+static int64_t most_buffers(void) {
     if (limit_bytes == 0)
         limit_bytes = FY_MIB * fy_setting("FERRY_STAGING_MIB", LEAST_LIMIT_MIB, MOST_LIMIT_MIB,
                                           DEFAULT_LIMIT_MIB);
-    return limit_bytes / fy_gpu.limits.block_bytes;
+    return limit_bytes / fy_gpu.limits.staging_bytes;
 }
 
-/* Drops those that a reset has destroyed on the way. Null if none is left. */
-static fy_staging_block *pop_idle_block(void) {
-    while (idle_blocks) {
-        fy_staging_block *block = idle_blocks;
-        idle_blocks = block->next_idle;
-        if (block->resets == fy_gpu.resets(block->gpu)) return block;
-        existing_blocks--;
-        free(block);
+/* Drops any buffers that a reset has destroyed. Null if none is left. */
+static fy_staging_buffer *pop_idle_buffer(void) {
+    while (idle_buffers) {
+        fy_staging_buffer *buffer = idle_buffers;
+        idle_buffers = buffer->next_idle;
+        if (buffer->resets == fy_gpu.resets(buffer->gpu)) return buffer;
+        existing_buffers--;
+        free(buffer);
     }
     return NULL;
 }
@@ -41,79 +44,80 @@ static fy_staging_block *pop_idle_block(void) {
 static void release_surplus(void) {
     for (;;) {
         fy_lock(FY_LOCK_STAGING);
-        fy_staging_block *block = existing_blocks > most_blocks() ? pop_idle_block() : NULL;
-        if (block) existing_blocks--;
-        pthread_cond_broadcast(&block_returned);
+        fy_staging_buffer *buffer = existing_buffers > most_buffers() ? pop_idle_buffer() : NULL;
+        if (buffer) existing_buffers--;
+        pthread_cond_broadcast(&buffer_returned);
         fy_unlock(FY_LOCK_STAGING);
-        if (!block) return;
-        fy_gpu.unpin(block->gpu, block->memory);
-        free(block);
+        if (!buffer) return;
+        fy_gpu.unpin(buffer->gpu, buffer->memory);
+        free(buffer);
     }
 }
 
-static ferry_status create_block(ferry_place gpu, fy_staging_block **block) {
+static ferry_status create_buffer(ferry_place gpu, fy_staging_buffer **buffer) {
     char *memory = NULL;
-    FY_TRY(FY_RECLAIMING(fy_gpu.pin(gpu, fy_gpu.limits.block_bytes, &memory)));
-    *block = fy_calloc(sizeof **block);
-    if (*block) {
-        **block = (fy_staging_block){memory, gpu, fy_gpu.resets(gpu), NULL};
+    FY_TRY(FY_RECLAIMING(fy_gpu.pin(gpu, fy_gpu.limits.staging_bytes, &memory)));
+    *buffer = fy_calloc(sizeof **buffer);
+    if (*buffer) {
+        **buffer = (fy_staging_buffer){memory, gpu, fy_gpu.resets(gpu), NULL};
         return FERRY_OK;
     }
     fy_gpu.unpin(gpu, memory);
-    return FY_FAIL(FERRY_NO_MEMORY, "no memory to record a staging block");
+    return FY_FAIL(FERRY_NO_MEMORY, "no memory to record a staging buffer");
 }
 
-ferry_status fy_take_blocks(ferry_place gpu, fy_staging_block **blocks, int wanted, int *taken) {
+ferry_status fy_take_staging(ferry_place gpu, fy_staging_buffer **buffers, int wanted, int *taken) {
     fy_lock(FY_LOCK_STAGING);
-    while (!idle_blocks && existing_blocks >= most_blocks())
-        fy_sleep_on(&block_returned, FY_LOCK_STAGING);
-    for (*taken = 0; *taken < wanted && (blocks[*taken] = pop_idle_block());) ++*taken;
+    while (!idle_buffers && existing_buffers >= most_buffers())
+        fy_sleep_on(&buffer_returned, FY_LOCK_STAGING);
+    for (*taken = 0; *taken < wanted && (buffers[*taken] = pop_idle_buffer());) ++*taken;
     /* The limit may have fallen below the number in use, with all the idle ones lost. */
-    int64_t reserved = fy_clamp(most_blocks() - existing_blocks, *taken == 0, wanted - *taken);
-    existing_blocks += reserved;
+    int64_t reserved = fy_clamp(most_buffers() - existing_buffers, *taken == 0, wanted - *taken);
+    existing_buffers += reserved;
     fy_unlock(FY_LOCK_STAGING);
 
     /* Pinning is slow, so it happens outside the lock. */
     for (; reserved > 0; reserved--, ++*taken) {
-        ferry_status status = create_block(gpu, &blocks[*taken]);
+        ferry_status status = create_buffer(gpu, &buffers[*taken]);
         if (status == FERRY_OK) continue;
         fy_lock(FY_LOCK_STAGING);
-        existing_blocks -= reserved;
-        pthread_cond_broadcast(&block_returned);
+        existing_buffers -= reserved;
+        pthread_cond_broadcast(&buffer_returned);
         fy_unlock(FY_LOCK_STAGING);
         return *taken > 0 ? FERRY_OK : status;
     }
     return FERRY_OK;
 }
 
-void fy_return_blocks(fy_staging_block *const *blocks, int count) {
+void fy_return_staging(fy_staging_buffer *const *buffers, int count) {
     fy_lock(FY_LOCK_STAGING);
     for (int i = count - 1; i >= 0; i--) {
-        blocks[i]->next_idle = idle_blocks;
-        idle_blocks = blocks[i];
+        buffers[i]->next_idle = idle_buffers;
+        idle_buffers = buffers[i];
     }
     fy_unlock(FY_LOCK_STAGING);
     release_surplus();
 }
 
-ferry_status fy_take_lane(fy_queue *lane) {
-    int gpu = fy_gpu_number(lane->place);
+ferry_status fy_take_stream(fy_queue *queue) {
+    int gpu = fy_gpu_number(queue->place);
     fy_lock(FY_LOCK_STAGING);
-    const uint32_t resets = fy_gpu.resets(lane->place);
-    if (idle_lanes[gpu].resets != resets) idle_lanes[gpu].count = 0;
-    idle_lanes[gpu].resets = resets;
-    lane->stream = idle_lanes[gpu].count ? idle_lanes[gpu].stream[--idle_lanes[gpu].count] : NULL;
+    const uint32_t resets = fy_gpu.resets(queue->place);
+    if (idle_streams[gpu].resets != resets) idle_streams[gpu].count = 0;
+    idle_streams[gpu].resets = resets;
+    queue->stream =
+        idle_streams[gpu].count ? idle_streams[gpu].stream[--idle_streams[gpu].count] : NULL;
     fy_unlock(FY_LOCK_STAGING);
-    return lane->stream ? FERRY_OK : FY_RECLAIMING(fy_gpu.open_stream(lane));
+    return queue->stream ? FERRY_OK : FY_RECLAIMING(fy_gpu.open_stream(queue));
 }
 
-void fy_return_lane(fy_queue lane) {
-    int gpu = fy_gpu_number(lane.place);
+void fy_return_stream(fy_queue queue) {
+    int gpu = fy_gpu_number(queue.place);
     fy_lock(FY_LOCK_STAGING);
-    bool has_room = idle_lanes[gpu].count < MOST_IDLE_LANES;
-    if (has_room) idle_lanes[gpu].stream[idle_lanes[gpu].count++] = lane.stream;
+    bool has_room = idle_streams[gpu].count < MOST_IDLE_STREAMS;
+    if (has_room) idle_streams[gpu].stream[idle_streams[gpu].count++] = queue.stream;
     fy_unlock(FY_LOCK_STAGING);
-    if (!has_room) fy_gpu.close_stream(lane);
+    if (!has_room) fy_gpu.close_stream(queue);
 }
 
 ferry_status ferry_set_staging_limit(size_t bytes) {
@@ -124,8 +128,8 @@ ferry_status ferry_set_staging_limit(size_t bytes) {
     fy_lock(FY_LOCK_STAGING);
     limit_bytes = bytes > FY_MAX_BYTES ? FY_MAX_BYTES : (int64_t)bytes;
     /* A forked child does not have its parent's pinned memory. */
-    bool has_blocks = fy_gpu.is_started();
+    bool has_buffers = fy_gpu.is_started();
     fy_unlock(FY_LOCK_STAGING);
-    if (has_blocks) release_surplus();
+    if (has_buffers) release_surplus();
     return FERRY_OK;
 }

@@ -1,21 +1,21 @@
-/* The pinned blocks and streams that rings share. Both are made when first needed, and kept. */
+/* The pinned buffers and streams that rings share. Both are made when first needed, and kept. */
 #pragma once
 
 #include "backend/table.h"
 
-typedef struct fy_staging_block {
-    char *memory;    /* fy_gpu.limits.block_bytes of it */
+typedef struct fy_staging_buffer {
+    char *memory;    /* fy_gpu.limits.staging_bytes of it */
     ferry_place gpu; /* that pinned it */
     uint32_t resets;
-    struct fy_staging_block *next_idle;
-} fy_staging_block;
+    struct fy_staging_buffer *next_idle;
+} fy_staging_buffer;
 
-/* Takes from 1 to `wanted` blocks, and waits if the limit allows none. `gpu` pins any new ones. */
-ferry_status fy_take_blocks(ferry_place gpu, fy_staging_block **blocks, int wanted, int *taken);
+/* Takes from 1 to `wanted` buffers, and waits if the limit allows none. `gpu` pins any new ones. */
+ferry_status fy_take_staging(ferry_place gpu, fy_staging_buffer **buffers, int wanted, int *taken);
 
 /* The first of these is the first to be taken again. */
-void fy_return_blocks(fy_staging_block *const *blocks, int count);
+void fy_return_staging(fy_staging_buffer *const *buffers, int count);
 
-/* `lane->place` says on which GPU. A lane is returned idle. */
-ferry_status fy_take_lane(fy_queue *lane);
-void fy_return_lane(fy_queue lane);
+/* `queue->place` says on which GPU. A stream is returned idle. */
+ferry_status fy_take_stream(fy_queue *queue);
+void fy_return_stream(fy_queue queue);

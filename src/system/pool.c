@@ -10,14 +10,18 @@
 #include "system/quota.h"
 #include "view/numbers.h"
 
+/* More threads than this gain nothing once memory is saturated. */
 enum { MOST_DEFAULT_THREADS = 32 };
 
 /* Waking a thread takes about as long as copying a megabyte, so workers first wait awake. */
 enum { AWAKE_NANOSECONDS = 200000 };
 
-/* The queue changes for every piece, so it has a lock that never sleeps. */
+/* The lock is held for far less time than this takes, unless its holder has lost its core. */
+enum { SPINS_BEFORE_YIELD = 2000 };
+
+/* The queue changes for every task, so it has a lock that never sleeps. */
 static atomic_bool queue_is_locked;
-static fy_batch *queue;
+static fy_task_group *queue;
 static _Atomic int64_t untaken;
 
 static atomic_int chosen_threads, default_threads;
@@ -27,35 +31,35 @@ static pthread_cond_t wake_up = PTHREAD_COND_INITIALIZER;
 static void lock_queue(void) {
     while (atomic_exchange_explicit(&queue_is_locked, true, memory_order_acquire))
         for (int spins = 0; atomic_load_explicit(&queue_is_locked, memory_order_relaxed); spins++)
-            if (spins > 2000) sched_yield();
+            if (spins > SPINS_BEFORE_YIELD) sched_yield();
 }
 
 static void unlock_queue(void) {
     atomic_store_explicit(&queue_is_locked, false, memory_order_release);
 }
 
-static fy_batch **link_to(const fy_batch *batch) {
-    fy_batch **link = &queue;
-    while (*link != batch) link = &(*link)->later;
+static fy_task_group **link_to(const fy_task_group *group) {
+    fy_task_group **link = &queue;
+    while (*link != group) link = &(*link)->later;
     return link;
 }
 
-/* A null batch stands for the oldest. */
-bool fy_help(fy_batch *batch) {
+/* A null group stands for the oldest. */
+bool fy_help(fy_task_group *group) {
     if (untaken == 0) return false;
     lock_queue();
-    if (!batch) batch = queue;
-    bool has_piece = batch && batch->taken < batch->pieces;
-    int64_t piece = 0;
-    if (has_piece) {
-        piece = batch->taken++;
+    if (!group) group = queue;
+    bool has_task = group && group->taken < group->tasks;
+    int64_t task = 0;
+    if (has_task) {
+        task = group->taken++;
         untaken--;
-        if (batch->taken == batch->pieces) *link_to(batch) = batch->later;
+        if (group->taken == group->tasks) *link_to(group) = group->later;
     }
     unlock_queue();
-    if (!has_piece) return false;
-    batch->run(batch->context, piece);
-    __atomic_fetch_add(&batch->finished, 1, __ATOMIC_SEQ_CST);
+    if (!has_task) return false;
+    group->run(group->context, task);
+    __atomic_fetch_add(&group->finished, 1, __ATOMIC_SEQ_CST);
     return true;
 }
 
@@ -119,36 +123,36 @@ static void start_workers(int wanted) {
     pthread_attr_destroy(&attributes);
 }
 
-void fy_submit(fy_batch *batch, fy_piece_function run, void *context, int64_t pieces) {
-    *batch = (fy_batch){.run = run, .context = context, .pieces = pieces};
-    if (pieces == 0) return;
+void fy_submit(fy_task_group *group, fy_task_function run, void *context, int64_t tasks) {
+    *group = (fy_task_group){.run = run, .context = context, .tasks = tasks};
+    if (tasks == 0) return;
     lock_queue();
-    *link_to(NULL) = batch;
-    int64_t waiting = atomic_fetch_add(&untaken, pieces) + pieces;
+    *link_to(NULL) = group;
+    int64_t waiting = atomic_fetch_add(&untaken, tasks) + tasks;
     unlock_queue();
     int wanted = (int)fy_min(waiting, fy_thread_count()) - 1;
     if (workers < wanted) start_workers(wanted);
     if (workers - sleepers < wanted) wake_two();
 }
 
-bool fy_is_finished(fy_batch *batch) {
-    return __atomic_load_n(&batch->finished, __ATOMIC_SEQ_CST) == batch->pieces;
+bool fy_is_finished(fy_task_group *group) {
+    return __atomic_load_n(&group->finished, __ATOMIC_SEQ_CST) == group->tasks;
 }
 
-void fy_finish(fy_batch *batch) {
-    while (fy_help(batch)) continue;
-    while (!fy_is_finished(batch)) sched_yield();
+void fy_finish(fy_task_group *group) {
+    while (fy_help(group)) continue;
+    while (!fy_is_finished(group)) sched_yield();
 }
 
-void fy_run_in_parallel(fy_piece_function run, void *context, int64_t pieces) {
-    if (pieces == 1) {
+void fy_run_in_parallel(fy_task_function run, void *context, int64_t tasks) {
+    if (tasks == 1) {
         run(context, 0);
         return;
     }
-    fy_batch batch;
-    fy_submit(&batch, run, context, pieces);
-    fy_finish(&batch);
-} /* NOLINT(clang-analyzer-core.StackAddressEscape): a finished batch has left the queue */
+    fy_task_group group;
+    fy_submit(&group, run, context, tasks);
+    fy_finish(&group);
+} /* NOLINT(clang-analyzer-core.StackAddressEscape): a finished group has left the queue */
 
 int fy_thread_count(void) {
     int count = chosen_threads;

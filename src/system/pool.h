@@ -6,26 +6,26 @@
 
 enum { FY_MOST_THREADS = 1024 };
 
-typedef void (*fy_piece_function)(void *context, int64_t piece);
+typedef void (*fy_task_function)(void *context, int64_t task);
 
-/* Pieces of work that may run in any order. */
-typedef struct fy_batch {
-    fy_piece_function run;
+/* Tasks that may run in any order. */
+typedef struct fy_task_group {
+    fy_task_function run;
     void *context;
-    int64_t pieces, taken;
+    int64_t tasks, taken;
     int64_t finished; /* atomic, by built-ins, since C++ reads this header too */
-    struct fy_batch *later;
-} fy_batch;
+    struct fy_task_group *later;
+} fy_task_group;
 
-/* Offers the pieces to the workers. There may be none, so the owner must help. */
-void fy_submit(fy_batch *batch, fy_piece_function run, void *context, int64_t pieces);
+/* Offers the tasks to the workers. There may be none, so the owner must help. */
+void fy_submit(fy_task_group *group, fy_task_function run, void *context, int64_t tasks);
 
-/* Runs one piece. False if all are taken. */
-bool fy_help(fy_batch *batch);
+/* Runs one task. False if all are taken. */
+bool fy_help(fy_task_group *group);
 
-bool fy_is_finished(fy_batch *batch);
-void fy_finish(fy_batch *batch);
-void fy_run_in_parallel(fy_piece_function run, void *context, int64_t pieces);
+bool fy_is_finished(fy_task_group *group);
+void fy_finish(fy_task_group *group);
+void fy_run_in_parallel(fy_task_function run, void *context, int64_t tasks);
 
 /* The caller's thread counts as one. */
 int fy_thread_count(void);

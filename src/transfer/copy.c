@@ -55,6 +55,6 @@ ferry_status fy_copy(fy_queue queue, const ferry_view *dst, const ferry_view *sr
     fy_plan_copy_here(&plan, dst, src, queue.place);
     if (plan.route == FY_ROUTE_NOTHING) return FERRY_OK;
     fy_queue there;
-    FY_TRY(fy_hop(queue, plan.processor, &there));
-    return fy_hop_back(queue, there, run_plan(there, &plan));
+    FY_TRY(fy_switch_queue(queue, plan.processor, &there));
+    return fy_switch_back(queue, there, run_plan(there, &plan));
 }

@@ -48,8 +48,8 @@ static ferry_status relay_between_buffers(relay *r, const fy_move *chunk) {
             continue;
         }
         fy_queue there;
-        FY_TRY(fy_hop(r->queue, r->far_buffer.place, &there));
-        FY_TRY(fy_hop_back(r->queue, there, fy_move_locally(there, &leg[side])));
+        FY_TRY(fy_switch_queue(r->queue, r->far_buffer.place, &there));
+        FY_TRY(fy_switch_back(r->queue, there, fy_move_locally(there, &leg[side])));
     }
     return FERRY_OK;
 }
@@ -73,9 +73,9 @@ ferry_status fy_run_relay(fy_queue queue, const fy_copy_plan *plan) {
     const ferry_place far_place = plan->move.place[plan->far];
     r.far_buffer = (fy_buffer){NULL, plan->buffer_type, far_place, false};
     fy_queue there;
-    FY_TRY(fy_hop(queue, far_place, &there));
+    FY_TRY(fy_switch_queue(queue, far_place, &there));
     FY_TRY(fy_allocate_scratch(there, r.scratch_bytes, &r.far_buffer.data));
-    ferry_status status = fy_hop_back(queue, there, FERRY_OK);
+    ferry_status status = fy_switch_back(queue, there, FERRY_OK);
     if (status == FERRY_OK) status = relay_chunks(&r, &plan->chunks);
     status = fy_first_failure(status, fy_gpu.order(there, queue));
     fy_free_scratch(there, r.far_buffer.data);

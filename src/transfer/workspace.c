@@ -9,19 +9,19 @@ ferry_status fy_check_capture(fy_queue caller, ferry_place processor,
     for (int i = 0; i < count; i++)
         if (views[i]->place == FERRY_HOST && fy_count(&views[i]->shape) > 0)
             FY_TRY(fy_refuse_capture(caller, "a copy of ordinary memory; use pinned memory"));
-    return fy_check_hop(caller, processor);
+    return fy_check_switch(caller, processor);
 }
 
 ferry_status fy_open_workspace(fy_workspace *space, fy_queue caller, ferry_place processor,
                                const ferry_view *const *views, int count) {
     *space = (fy_workspace){.caller = caller, .backend = fy_backend_of(processor)};
     FY_TRY(fy_check_capture(caller, processor, views, count));
-    return fy_hop(caller, processor, &space->queue);
+    return fy_switch_queue(caller, processor, &space->queue);
 }
 
 ferry_status fy_close_workspace(fy_workspace *space, ferry_status status) {
     while (space->allocated > 0) fy_free_scratch(space->queue, space->scratch[--space->allocated]);
-    return fy_hop_back(space->caller, space->queue, status);
+    return fy_switch_back(space->caller, space->queue, status);
 }
 
 ferry_status fy_take_scratch(fy_workspace *space, int64_t bytes, char **memory) {

@@ -182,7 +182,7 @@ ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *
     if (!options) options = &defaults;
     job j = {.is_dry_run = false};
     FY_TRY(fy_check_pair(&dst, &src));
-    FY_TRY(fy_pose_fft(&j.problem, &dst, &src, options));
+    FY_TRY(fy_define_fft(&j.problem, &dst, &src, options));
     ferry_place place = options->place;
     if (place == FERRY_AUTO && fy_is_gpu(dst.place)) place = dst.place;
     if (place == FERRY_AUTO && fy_is_gpu(src.place)) place = src.place;

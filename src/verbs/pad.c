@@ -33,8 +33,9 @@ static ferry_status write_part(const ferry_view *part, const ferry_view *from,
 static ferry_status write_border(fy_queue queue, const ferry_view *dst, const fy_border *border) {
     fy_queue there = queue;
     /* The CPU would have to wait for the stream, and a GPU can reach pinned memory. */
-    if (dst->place != FERRY_PINNED || !queue.stream) FY_TRY(fy_hop(queue, dst->place, &there));
-    return fy_hop_back(queue, there, fy_walk_border(dst, border, write_part, &there));
+    if (dst->place != FERRY_PINNED || !queue.stream)
+        FY_TRY(fy_switch_queue(queue, dst->place, &there));
+    return fy_switch_back(queue, there, fy_walk_border(dst, border, write_part, &there));
 }
 
 ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,

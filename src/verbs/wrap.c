@@ -3,7 +3,7 @@
 #include "runtime/mailboxes.h"
 #include "runtime/place.h"
 
-/* Pinned memory may be called ordinary, and managed memory may be called anything but pinned. */
+/* Pinned memory may be called pageable, and managed memory may be called anything but pinned. */
 static bool may_be_called(fy_location found, ferry_place place) {
     if (found.is_managed) return place != FERRY_PINNED;
     return found.place == place || (found.place == FERRY_PINNED && place == FERRY_HOST);

@@ -19,7 +19,7 @@ namespace {
 
 using mock::gpus;
 
-struct Block {
+struct Allocation {
     int gpu;
     size_t pinned_bytes;
 };
@@ -27,7 +27,7 @@ struct Block {
 // A context's handle is its GPU's address.
 thread_local mock::Gpu *current;
 std::recursive_mutex mutex;
-auto &blocks = *new std::map<void *, Block>;
+auto &allocations = *new std::map<void *, Allocation>;
 auto &streams = *new std::list<CUstream_st>;
 
 mock::Gpu *gpu_of(CUcontext context) { return reinterpret_cast<mock::Gpu *>(context); }
@@ -49,13 +49,13 @@ cudaError_t allocate(void **memory, size_t bytes, bool is_pinned) {
     const std::lock_guard lock(mutex);
     if (const cudaError_t error = use_context()) return error;
     *memory = aligned_alloc(256, (bytes / 256 + 1) * 256);
-    blocks[*memory] = {mock::current_gpu(), is_pinned ? bytes : 0};
+    allocations[*memory] = {mock::current_gpu(), is_pinned ? bytes : 0};
     return cudaSuccess;
 }
 
 cudaError_t release(void *memory) {
     const std::lock_guard lock(mutex);
-    if (!blocks.erase(memory)) abort();
+    if (!allocations.erase(memory)) abort();
     free(memory);
     return use_context();
 }
@@ -102,16 +102,16 @@ void mock::reset(int gpu) {
     gpus[gpu].context_id++;
     gpus[gpu].is_active = false;
     streams.remove_if([&](const CUstream_st &stream) { return stream.gpu == gpu; });
-    for (auto at = blocks.begin(); at != blocks.end();) {
+    for (auto at = allocations.begin(); at != allocations.end();) {
         const bool is_lost = at->second.gpu == gpu;
         if (is_lost) free(at->first);
-        at = is_lost ? blocks.erase(at) : std::next(at);
+        at = is_lost ? allocations.erase(at) : std::next(at);
     }
 }
 
 size_t mock::pinned_bytes() {
     size_t bytes = 0;
-    for (const auto &[memory, block] : blocks) bytes += block.pinned_bytes;
+    for (const auto &[memory, allocation] : allocations) bytes += allocation.pinned_bytes;
     return bytes;
 }
 

@@ -59,7 +59,7 @@ end
 
 function await_couriers(count)
 % A live pipeline has one such thread. The system lists a thread until some time after its end.
-while numel(strfind(nthargout(2, @system, 'cat /proc/$PPID/task/*/comm 2>&1'), 'ferry-courier')) ~= count
+while numel(strfind(nthargout(2, @system, 'cat /proc/$PPID/task/*/comm 2>&1'), 'ferry-downloader')) ~= count
   pause(0.01);
 end
 end

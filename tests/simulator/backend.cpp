@@ -24,14 +24,14 @@ ferry_status allocate(ferry_place place, int64_t bytes, char **memory, bool is_s
                    : FY_FAIL(FERRY_NO_MEMORY, "cannot allocate %" PRId64 " bytes", bytes);
 }
 
-void give_back(fy_queue queue, char *memory) {
+void free_scratch(fy_queue queue, char *memory) {
     if (!memory) return;
     // A graph keeps its scratch until it is destroyed.
     std::shared_ptr<char> owner(memory, sim::release);
     sim::stream_of(queue).push([owner = std::move(owner)] {});
 }
 
-// Ordinary memory is copied as late as any other, which is the worst that a driver may do.
+// Pageable memory is copied as late as any other, which is the worst that a driver may do.
 ferry_status transfer(fy_queue queue, const fy_dma *given) {
     FY_TRY(sim::begin_operation());
     for (int side = 0; side < 2; side++)
@@ -118,7 +118,7 @@ ferry_status fill_array(fy_queue queue, const ferry_texels_ *texels, const fy_te
     dma.data[FY_SRC] = const_cast<char *>(dense);
     dma.place[FY_DST] = queue.place;
     dma.place[FY_SRC] = sim::place_of(dense);
-    sim::insist(dma.place[FY_SRC] != FERRY_HOST, "an array is not filled from ordinary memory");
+    sim::insist(dma.place[FY_SRC] != FERRY_HOST, "an array is not filled from pageable memory");
     dma.width = dma.pitch[FY_DST] = dma.pitch[FY_SRC] = n[0] * size;
     dma.rows = dma.plane_rows[FY_SRC] = box->rows;
     dma.plane_rows[FY_DST] = n[1];
@@ -159,10 +159,10 @@ constexpr fy_backend make_local() {
         sim::wait_for_all(place);
         sim::release(memory);
     };
-    local.borrow = [](fy_queue queue, int64_t bytes, char **memory) {
+    local.allocate_scratch = [](fy_queue queue, int64_t bytes, char **memory) {
         return allocate(queue.place, bytes, memory, true);
     };
-    local.give_back = give_back;
+    local.free_scratch = free_scratch;
     local.move = [](fy_queue queue, const fy_local_plan *plan) {
         return plan->method == FY_GPU_MEMCPY ? transfer(queue, &plan->dma)
                                              : sim::launch(queue, plan);
@@ -244,13 +244,13 @@ constexpr fy_gpu_backend make_gpu() {
         return fy_location{place, false, place != FERRY_HOST};
     };
     gpu.locate_reserved = [](const void *) -> ferry_place { return FERRY_HOST; };
-    gpu.enter = [](fy_visit *visit, ferry_place place) -> ferry_status {
-        visit->saved_capture_mode = std::exchange(current_gpu, place); // the only number it has
-        visit->has_entered = true;
+    gpu.enter = [](fy_device_guard *guard, ferry_place place) -> ferry_status {
+        guard->saved_capture_mode = std::exchange(current_gpu, place); // the only number it has
+        guard->has_entered = true;
         return FERRY_OK;
     };
-    gpu.leave = [](fy_visit *visit) {
-        if (visit->has_entered) current_gpu = visit->saved_capture_mode;
+    gpu.leave = [](fy_device_guard *guard) {
+        if (guard->has_entered) current_gpu = guard->saved_capture_mode;
     };
     gpu.is_foreign = [](fy_queue) { return false; };
     gpu.pad = sim::launch_pad;
@@ -270,7 +270,7 @@ constexpr fy_gpu_backend make_gpu() {
     gpu.limits.driver_bytes = 256;
     gpu.limits.relay_bytes = 32768;
     gpu.limits.least_chunk_bytes = 256;
-    gpu.limits.block_bytes = 16384;
+    gpu.limits.staging_bytes = 16384;
     return gpu;
 }
 

@@ -63,7 +63,7 @@ namespace {
 
 constexpr int tag_shift = 52;
 
-struct Block {
+struct Allocation {
     int64_t bytes;
     ferry_place place;
     bool is_scratch;
@@ -71,7 +71,7 @@ struct Block {
 
 struct Machine {
     std::mutex mutex;
-    std::map<const char *, Block> blocks;
+    std::map<const char *, Allocation> allocations;
     std::vector<std::shared_ptr<CUstream_st>> streams;
     int64_t used[2] = {}, peak[2] = {}; // scratch, then pinned
     int64_t held = 0, most_held = INT64_MAX;
@@ -83,11 +83,11 @@ struct Machine {
             legacy[i] = streams.emplace_back(std::make_shared<CUstream_st>(FERRY_GPU(i))).get();
     }
 
-    void count(const Block &block, int sign) {
-        held += sign * block.bytes;
-        if (!block.is_scratch && block.place != FERRY_PINNED) return;
-        int kind = block.place == FERRY_PINNED;
-        peak[kind] = std::max(peak[kind], used[kind] += sign * block.bytes);
+    void count(const Allocation &allocation, int sign) {
+        held += sign * allocation.bytes;
+        if (!allocation.is_scratch && allocation.place != FERRY_PINNED) return;
+        int kind = allocation.place == FERRY_PINNED;
+        peak[kind] = std::max(peak[kind], used[kind] += sign * allocation.bytes);
     }
 };
 
@@ -144,15 +144,16 @@ char *allocate(ferry_place place, int64_t bytes, bool is_scratch) {
         !(memory = aligned_alloc(256, fy_round_up(bytes, 256))))
         return nullptr;
     memset(memory, 0xcd, std::min<int64_t>(bytes, FY_MIB));
-    machine().count(machine().blocks[static_cast<char *>(memory)] = {bytes, place, is_scratch}, 1);
+    machine().count(machine().allocations[static_cast<char *>(memory)] = {bytes, place, is_scratch},
+                    1);
     uintptr_t tag = fy_is_gpu(place) ? fy_gpu_number(place) + 1 : 0;
     return reinterpret_cast<char *>(reinterpret_cast<uintptr_t>(memory) | tag << tag_shift);
 }
 
 void release(char *memory) {
     std::lock_guard lock(machine().mutex);
-    machine().count(machine().blocks.at(untagged(memory)), -1);
-    machine().blocks.erase(untagged(memory));
+    machine().count(machine().allocations.at(untagged(memory)), -1);
+    machine().allocations.erase(untagged(memory));
     free(untagged(memory));
 }
 
@@ -163,10 +164,10 @@ char *untagged(const void *pointer) {
 
 ferry_place place_of(const void *pointer) {
     std::lock_guard lock(machine().mutex);
-    auto after = machine().blocks.upper_bound(untagged(pointer));
-    if (after == machine().blocks.begin()) return FERRY_HOST;
-    const auto &[start, block] = *--after;
-    return untagged(pointer) < start + block.bytes ? block.place : FERRY_HOST;
+    auto after = machine().allocations.upper_bound(untagged(pointer));
+    if (after == machine().allocations.begin()) return FERRY_HOST;
+    const auto &[start, allocation] = *--after;
+    return untagged(pointer) < start + allocation.bytes ? allocation.place : FERRY_HOST;
 }
 
 char *reach(const void *pointer, ferry_place gpu) {
@@ -230,11 +231,12 @@ void device_limit_memory(int64_t more_bytes) {
     machine().most_held = more_bytes < 0 ? INT64_MAX : machine().held + more_bytes;
 }
 
-int64_t device_live_blocks() {
+int64_t device_live_allocations() {
     for (int i = 0; i < sim::gpus; i++) sim::wait_for_all(FERRY_GPU(i));
     std::lock_guard lock(machine().mutex);
-    return std::count_if(machine().blocks.begin(), machine().blocks.end(),
-                         [](const auto &block) { return block.second.place != FERRY_PINNED; });
+    return std::count_if(
+        machine().allocations.begin(), machine().allocations.end(),
+        [](const auto &allocation) { return allocation.second.place != FERRY_PINNED; });
 }
 
 int64_t device_peak_bytes(ferry_place place) {

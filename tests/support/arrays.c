@@ -17,7 +17,7 @@ arena arena_create(ferry_place place, int64_t bytes) {
     bytes += bytes == 0;
     arena a = {ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR, place),
                malloc((size_t)bytes + 8), bytes};
-    assert_ok(a.block.status);
+    assert_ok(a.buffer.status);
     for (int64_t at = 0; at < bytes; at += 8)
         memcpy(a.expected + at, &(uint64_t){random_bits()}, 8);
     arena_reset(&a);
@@ -25,22 +25,22 @@ arena arena_create(ferry_place place, int64_t bytes) {
 }
 
 void arena_free(arena *a) {
-    ferry_free(&a->block);
+    ferry_free(&a->buffer);
     free(a->expected);
 }
 
 void arena_reset(const arena *a) {
-    copy_bytes(a->block.place, a->block.data, a->expected, a->bytes);
+    copy_bytes(a->buffer.place, a->buffer.data, a->expected, a->bytes);
 }
 
 char *arena_read(const arena *a) {
     char *copy = malloc((size_t)a->bytes);
-    copy_bytes(a->block.place, copy, a->block.data, a->bytes);
+    copy_bytes(a->buffer.place, copy, a->buffer.data, a->bytes);
     return copy;
 }
 
 ferry_view arena_mirror(const arena *a, ferry_view view, char *copy) {
-    view.data = copy + ((char *)view.data - (char *)a->block.data);
+    view.data = copy + ((char *)view.data - (char *)a->buffer.data);
     view.place = FERRY_HOST;
     return view;
 }
@@ -124,8 +124,8 @@ layout random_layout(ferry_dtype dtype, ferry_shape shape, bool is_source) {
 }
 
 ferry_view view_in(const arena *a, const layout *l) {
-    ferry_view view = ferry_wrap_strided((char *)a->block.data + l->offset, l->dtype, l->shape,
-                                         l->stride, a->block.place);
+    ferry_view view = ferry_wrap_strided((char *)a->buffer.data + l->offset, l->dtype, l->shape,
+                                         l->stride, a->buffer.place);
     assert_ok(view.status);
     return view;
 }

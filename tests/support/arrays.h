@@ -5,7 +5,7 @@
 
 /* Memory in any place, with a copy on the host of what it should hold. */
 typedef struct {
-    ferry_view block;
+    ferry_view buffer;
     char *expected;
     int64_t bytes;
 } arena;

@@ -39,7 +39,7 @@ void device_limit_memory(int64_t more_bytes);
 void device_refuse_plan(int plans);
 
 /* Simulator only: the allocations on the GPUs, once their work is done. */
-int64_t device_live_blocks(void);
+int64_t device_live_allocations(void);
 
 /* Simulator only: the most scratch, or pinned memory, in use at once since the last call. */
 int64_t device_peak_bytes(ferry_place place);

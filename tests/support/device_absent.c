@@ -14,5 +14,5 @@ void device_replay(ferry_stream stream) { abort(); }
 bool device_fail_after(int operations, int failures) { abort(); }
 void device_limit_memory(int64_t more_bytes) { abort(); }
 int64_t device_peak_bytes(ferry_place place) { abort(); }
-int64_t device_live_blocks(void) { return 0; }
+int64_t device_live_allocations(void) { return 0; }
 void device_refuse_plan(int plans) {}

@@ -53,5 +53,5 @@ void device_replay(ferry_stream stream) {
 bool device_fail_after(int operations, int failures) { return false; }
 void device_limit_memory(int64_t more_bytes) {}
 int64_t device_peak_bytes(ferry_place place) { return 0; }
-int64_t device_live_blocks(void) { return 0; }
+int64_t device_live_allocations(void) { return 0; }
 void device_refuse_plan(int plans) {}

@@ -22,11 +22,11 @@ static ferry_status allocate(ferry_place place, int64_t bytes, char **memory) {
 
 static void release(ferry_place place, char *memory) { free(memory); }
 
-static ferry_status borrow(fy_queue queue, int64_t bytes, char **memory) {
+static ferry_status allocate_scratch(fy_queue queue, int64_t bytes, char **memory) {
     return fy_allocate_host(bytes, memory);
 }
 
-static void give_back(fy_queue queue, char *memory) { free(memory); }
+static void free_scratch(fy_queue queue, char *memory) { free(memory); }
 
 static ferry_status run_move(fy_queue queue, const fy_local_plan *plan) {
     fy_run_cpu_plan(plan);
@@ -69,7 +69,8 @@ static ferry_status transform(fy_queue queue, const fy_fft_pass *pass, char *out
     return fy_cpu_transform(pass, out, in, work);
 }
 
-enum { SCALED_PER_PIECE = 1 << 15 };
+/* A task of 128 KiB or more repays its trip through the pool. */
+enum { SCALED_PER_TASK = 1 << 15 };
 
 typedef struct {
     void *data;
@@ -78,9 +79,9 @@ typedef struct {
     double factor;
 } scaling;
 
-static void scale_piece(void *context, int64_t piece) {
+static void scale_task(void *context, int64_t task) {
     const scaling s = *(scaling *)context;
-    int64_t first = piece * SCALED_PER_PIECE, end = fy_min(first + SCALED_PER_PIECE, s.count);
+    int64_t first = task * SCALED_PER_TASK, end = fy_min(first + SCALED_PER_TASK, s.count);
     if (s.type == FERRY_F64)
         for (int64_t i = first; i < end; i++) ((double *)s.data)[i] *= s.factor;
     else
@@ -89,8 +90,8 @@ static void scale_piece(void *context, int64_t piece) {
 
 static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
                           double factor) {
-    fy_run_in_parallel(scale_piece, &(scaling){data, real_type, count, factor},
-                       fy_ceil_div(count, SCALED_PER_PIECE));
+    fy_run_in_parallel(scale_task, &(scaling){data, real_type, count, factor},
+                       fy_ceil_div(count, SCALED_PER_TASK));
     return FERRY_OK;
 }
 
@@ -104,8 +105,8 @@ const fy_cpu_backend fy_cpu = {
               .capacity = capacity,
               .allocate = allocate,
               .release = release,
-              .borrow = borrow,
-              .give_back = give_back,
+              .allocate_scratch = allocate_scratch,
+              .free_scratch = free_scratch,
               .move = run_move,
               .fill = fill,
               .can_transform = fy_cpu_can_transform,

@@ -1,4 +1,4 @@
-/* Ordinary host memory. */
+/* Pageable host memory. */
 #pragma once
 
 #include "plan/move.h"

@@ -81,10 +81,10 @@ static void demote_source(const fy_move *box) {
             fy_demote_line((uintptr_t)(runs.run + at));
 }
 
-static void move_piece(void *context, int64_t piece) {
+static void move_task(void *context, int64_t task) {
     const fy_cpu_job *job = context;
-    int64_t first = piece * job->plan.boxes_per_piece;
-    int64_t end = fy_min(first + job->plan.boxes_per_piece, job->plan.grid.boxes);
+    int64_t first = task * job->plan.boxes_per_task;
+    int64_t end = fy_min(first + job->plan.boxes_per_task, job->plan.grid.boxes);
     fy_move next = fy_box(&job->plan.grid, first);
     char *buffer = fy_take_thread_buffer();
     for (int64_t i = first; i < end; i++) {
@@ -102,8 +102,8 @@ static void move_piece(void *context, int64_t piece) {
     if (job->writing == FY_WRITE_STREAMED) fy_end_streaming();
 }
 
-static int64_t count_pieces(const fy_local_plan *plan) {
-    return fy_ceil_div(plan->grid.boxes, plan->boxes_per_piece);
+static int64_t count_tasks(const fy_local_plan *plan) {
+    return fy_ceil_div(plan->grid.boxes, plan->boxes_per_task);
 }
 
 bool fy_is_worth_streaming(int64_t bytes) { return bytes >= LEAST_STREAMED_MOVE_BYTES; }
@@ -118,7 +118,7 @@ static void start(fy_cpu_job *job, const fy_move *move, fy_writing writing, bool
     fy_plan_cpu_move(&job->plan, move, fy_thread_count());
     job->writing = (int)writing;
     job->demotes_source = demotes_source;
-    fy_submit(&job->batch, move_piece, job, count_pieces(&job->plan));
+    fy_submit(&job->tasks, move_task, job, count_tasks(&job->plan));
 }
 
 void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes) {
@@ -134,7 +134,7 @@ void fy_run_cpu_plan(const fy_local_plan *plan) {
     fy_prepare_pages(&plan->grid.whole);
     bool streams = fy_is_worth_streaming(fy_side_bytes(&plan->grid.whole, FY_DST));
     fy_cpu_job job = {.plan = *plan, .writing = streams ? FY_WRITE_STREAMED : FY_WRITE_CACHED};
-    fy_run_in_parallel(move_piece, &job, count_pieces(plan));
+    fy_run_in_parallel(move_task, &job, count_tasks(plan));
 }
 
 void fy_cpu_move(const fy_move *move) {
@@ -146,8 +146,8 @@ void fy_cpu_move(const fy_move *move) {
 void fy_cpu_move_here(const fy_move *move) {
     fy_cpu_job job;
     fy_plan_cpu_move(&job.plan, move, fy_thread_count());
-    job.plan.boxes_per_piece = job.plan.grid.boxes;
+    job.plan.boxes_per_task = job.plan.grid.boxes;
     job.writing = FY_WRITE_CACHED;
     job.demotes_source = false;
-    move_piece(&job, 0);
+    move_task(&job, 0);
 }

@@ -28,7 +28,7 @@ ferry_status fy_cuda_create_array(ferry_place place, int rank, ferry_texels_ *te
     const int64_t *n = texels->length;
     if (fy_max(n[0], fy_max(n[1], n[2])) > (rank == 3 ? LONGEST_3D_AXIS : LONGEST_AXIS))
         return FERRY_OK;
-    FY_VISIT(place);
+    FY_DEVICE_GUARD(place);
     const struct cudaChannelFormatDesc format = {
         .x = 32, .y = texels->dtype == FERRY_C64 ? 32 : 0, .f = cudaChannelFormatKindFloat};
     const struct cudaExtent extent = {(size_t)n[0], (size_t)n[1], rank > 2 ? (size_t)n[2] : 0};
@@ -41,7 +41,7 @@ ferry_status fy_cuda_create_array(ferry_place place, int rank, ferry_texels_ *te
 }
 
 static ferry_status destroy(ferry_place place, const ferry_texels_ *texels) {
-    FY_VISIT(place);
+    FY_DEVICE_GUARD(place);
     fy_cuda_wait_for_all(place);
     cudaDestroyTextureObject(texels->object);
     return fy_cuda_status(cudaFreeArray(texels->data), "free a texture");
@@ -53,7 +53,7 @@ void fy_cuda_destroy_array(ferry_place place, const ferry_texels_ *texels) {
 
 ferry_status fy_cuda_fill_array(fy_queue queue, const ferry_texels_ *texels,
                                 const fy_texel_box *box, const char *dense) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     size_t width = (size_t)texels->length[0], pitch = width * (size_t)fy_size(texels->dtype);
     const struct cudaMemcpy3DParms copy = {
         .srcPtr = {(void *)dense, pitch, width, (size_t)box->rows},

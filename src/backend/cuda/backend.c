@@ -24,7 +24,7 @@ static ferry_status launched(int error) {
 }
 
 static ferry_status launch_kernels(fy_queue queue, const fy_local_plan *plan) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     for (int64_t i = 0; i < plan->grid.boxes; i++) {
         fy_launch_plan launch;
         fy_plan_launch(&launch, plan, i);
@@ -65,7 +65,7 @@ static cudaError_t copy_dense(const fy_dma *dma, ferry_stream stream) {
 }
 
 static ferry_status transfer(fy_queue queue, const fy_dma *dma) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     const cudaError_t error = (dma->rows == 1 ? copy_dense : copy_pitched)(dma, queue.stream);
     const ferry_status status = fy_cuda_status(error, "copy");
     const bool has_host_side = dma->place[FY_DST] == FERRY_HOST || dma->place[FY_SRC] == FERRY_HOST;
@@ -88,18 +88,18 @@ static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view 
     fy_rows_plan plan;
     *is_done = fy_plan_pad(&plan, dst, src, border);
     if (!*is_done) return FERRY_OK;
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     return launched(fy_launch_rows(&plan, queue.stream));
 }
 
 static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
                           double factor) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     return launched(fy_launch_scale(data, real_type, count, factor, queue.stream));
 }
 
 static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     return launched(fy_launch_sample(sampling, queue.stream));
 }
 
@@ -108,8 +108,8 @@ const fy_gpu_backend fy_gpu = {
               .capacity = fy_cuda_capacity,
               .allocate = fy_cuda_allocate,
               .release = fy_cuda_release,
-              .borrow = fy_cuda_borrow,
-              .give_back = fy_cuda_give_back,
+              .allocate_scratch = fy_cuda_allocate_scratch,
+              .free_scratch = fy_cuda_free_scratch,
               .move = run_move,
               .fill = fill,
               .can_transform = fy_cuda_can_transform,
@@ -162,4 +162,4 @@ const fy_gpu_backend fy_gpu = {
                .relay_bytes = 32 * FY_MIB,
                /* A smaller chunk is bound by launch latency, and four larger ones overflow L3. */
                .least_chunk_bytes = FY_MIB,
-               .block_bytes = 4 * FY_MIB}};
+               .staging_bytes = 4 * FY_MIB}};

@@ -148,9 +148,9 @@ bool fy_cuda_is_foreign(fy_queue queue) {
         driver.get_stream_context(queue.stream, &context);
     if (!context || context == primary[fy_gpu_number(queue.place)]) return false;
     if (fy_is_default_stream(queue.stream) && fy_cuda_current() != queue.place) return false;
-    /* Before the first visit, the primary context's handle is not known. */
-    __attribute__((cleanup(fy_leave))) fy_visit visit = {0};
-    return fy_enter(&visit, queue.place) == FERRY_OK &&
+    /* Before the first fy_enter, the primary context's handle is not known. */
+    __attribute__((cleanup(fy_leave))) fy_device_guard guard = {0};
+    return fy_enter(&guard, queue.place) == FERRY_OK &&
            context != primary[fy_gpu_number(queue.place)];
 }
 
@@ -182,31 +182,31 @@ static void prepare(int number, CUcontext context) {
     primary[number] = context;
 }
 
-ferry_status fy_enter(fy_visit *visit, ferry_place place) {
+ferry_status fy_enter(fy_device_guard *guard, ferry_place place) {
     int count = 0;
     FY_TRY(fy_cuda_count(&count));
     int number = fy_gpu_number(place);
     count_resets(number);
     CUcontext context = primary[number];
-    bool is_first_visit = !context;
-    if (is_first_visit)
+    bool is_first_entry = !context;
+    if (is_first_entry)
         FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
     CUcontext saved = NULL;
     driver.get_context(&saved);
-    visit->saved_context = saved;
-    visit->has_switched = visit->saved_context != context;
-    if (visit->has_switched || is_first_visit) driver.set_context(context);
+    guard->saved_context = saved;
+    guard->has_switched = guard->saved_context != context;
+    if (guard->has_switched || is_first_entry) driver.set_context(context);
     /* Another stream's capture must neither forbid these calls nor be spoilt by them. */
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&mode);
-    visit->saved_capture_mode = (int)mode;
-    visit->has_entered = true;
-    if (is_first_visit) prepare(number, context);
+    guard->saved_capture_mode = (int)mode;
+    guard->has_entered = true;
+    if (is_first_entry) prepare(number, context);
     return FERRY_OK;
 }
 
-void fy_leave(fy_visit *visit) {
-    enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)visit->saved_capture_mode;
-    if (visit->has_entered) cudaThreadExchangeStreamCaptureMode(&mode);
-    if (visit->has_switched) driver.set_context(visit->saved_context);
+void fy_leave(fy_device_guard *guard) {
+    enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)guard->saved_capture_mode;
+    if (guard->has_entered) cudaThreadExchangeStreamCaptureMode(&mode);
+    if (guard->has_switched) driver.set_context(guard->saved_context);
 }

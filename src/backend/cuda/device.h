@@ -1,4 +1,4 @@
-/* Starting CUDA, and visiting a GPU's primary context without disturbing the calling thread. */
+/* Starting CUDA, and using a GPU's primary context without disturbing the calling thread. */
 #pragma once
 
 #include <cuda.h>
@@ -21,15 +21,15 @@ ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place);
 
 bool fy_cuda_is_foreign(fy_queue queue);
 
-ferry_status fy_enter(fy_visit *visit, ferry_place place);
-void fy_leave(fy_visit *visit);
+ferry_status fy_enter(fy_device_guard *guard, ferry_place place);
+void fy_leave(fy_device_guard *guard);
 
-/* Makes the place current until the end of the enclosing block, or returns the failure. */
-#define FY_VISIT(place)                                                                            \
-    __attribute__((cleanup(fy_leave))) fy_visit visit = {0};                                       \
-    FY_TRY(fy_enter(&visit, place))
+/* Makes the place current until the end of the enclosing scope, or returns the failure. */
+#define FY_DEVICE_GUARD(place)                                                                     \
+    __attribute__((cleanup(fy_leave))) fy_device_guard guard = {0};                                \
+    FY_TRY(fy_enter(&guard, place))
 
 /* The same in a function that returns no status. `result` is empty where it returns nothing. */
-#define FY_VISIT_OR(place, result)                                                                 \
-    __attribute__((cleanup(fy_leave))) fy_visit visit = {0};                                       \
-    if (fy_enter(&visit, place) != FERRY_OK) return result
+#define FY_DEVICE_GUARD_OR(place, result)                                                          \
+    __attribute__((cleanup(fy_leave))) fy_device_guard guard = {0};                                \
+    if (fy_enter(&guard, place) != FERRY_OK) return result

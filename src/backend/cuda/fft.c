@@ -119,9 +119,9 @@ typedef struct {
 /* For some lengths cuFFT runs a compiler, which needs a deep stack. */
 static void *plan_on_any_thread(void *argument) {
     planning *job = argument;
-    fy_visit visit = {0};
-    if (fy_enter(&visit, job->key->place) == FERRY_OK) job->result = make_plan(job->plan, job->key);
-    fy_leave(&visit);
+    fy_device_guard guard = {0};
+    if (fy_enter(&guard, job->key->place) == FERRY_OK) job->result = make_plan(job->plan, job->key);
+    fy_leave(&guard);
     return NULL;
 }
 
@@ -153,7 +153,7 @@ static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cache
 
 /* Destroying a plan frees its tables, which waits for the work that uses them. */
 static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
-    FY_VISIT(place);
+    FY_DEVICE_GUARD(place);
     if (!plan->is_in_graph && plan->resets == fy_cuda_resets(place)) cufft.Destroy(plan->handle);
     return FERRY_OK;
 }
@@ -194,7 +194,7 @@ static void keep_plan(const fy_fft_pass *key, cached_plan *plan) {
 
 ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_fft_pass *pass,
                                        int64_t *work_bytes) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     const fy_fft_pass key = key_of(queue, pass);
     cached_plan *plan = NULL;
     FY_TRY(take_plan(&key, queue.stream, &plan));
@@ -205,7 +205,7 @@ ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_fft_pass *pass,
 
 ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
                                fy_work_area work) {
-    FY_VISIT(queue.place);
+    FY_DEVICE_GUARD(queue.place);
     const fy_fft_pass key = key_of(queue, pass);
     cached_plan *plan = NULL;
     FY_TRY(take_plan(&key, queue.stream, &plan));

@@ -10,16 +10,17 @@ enum { KEPT_SHARE = 32 };
 
 static _Atomic(cudaMemPool_t) pools[FY_MAX_GPUS];
 
-/* As a fractional vGPU does. Its scratch is then plain memory, whose return waits for the GPU. */
+/* A fractional vGPU has no memory pools. Its scratch is then plain memory, whose return waits for
+ * the GPU. */
 static atomic_bool lacks_pools[FY_MAX_GPUS];
 
-/* A pool takes 32 MiB at a time, so blocking calls have one small block of their own. They all
- * queue on the same stream, so it is free again as soon as it is given back. */
+/* A pool takes 32 MiB at a time, so blocking calls have one small allocation of their own. They all
+ * queue on the same stream, so it can be reused as soon as it is freed. */
 static struct {
     atomic_bool is_taken;
     uint32_t resets;
     _Atomic(char *) memory;
-} small_blocks[FY_MAX_GPUS];
+} small_scratch[FY_MAX_GPUS];
 
 static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) {
     if (error != cudaErrorMemoryAllocation) return fy_cuda_status(error, "allocate memory");
@@ -33,7 +34,7 @@ static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) 
 }
 
 int64_t fy_cuda_capacity(ferry_place gpu) {
-    FY_VISIT_OR(gpu, 0);
+    FY_DEVICE_GUARD_OR(gpu, 0);
     size_t free_bytes = 0, total = 0;
     if (cudaMemGetInfo(&free_bytes, &total)) cudaGetLastError();
     return (int64_t)total;
@@ -42,7 +43,7 @@ int64_t fy_cuda_capacity(ferry_place gpu) {
 static void trim_pool(ferry_place gpu) {
     cudaMemPool_t pool = pools[fy_gpu_number(gpu)];
     if (!pool || !fy_cuda_is_in_use(gpu)) return;
-    FY_VISIT_OR(gpu, );
+    FY_DEVICE_GUARD_OR(gpu, );
     if (cudaMemPoolTrimTo(pool, 0)) cudaGetLastError();
 }
 
@@ -51,19 +52,19 @@ void fy_cuda_trim_scratch(void) {
 }
 
 ferry_status fy_cuda_allocate(ferry_place place, int64_t bytes, char **memory) {
-    FY_VISIT(place);
+    FY_DEVICE_GUARD(place);
     return report(cudaMalloc((void **)memory, (size_t)bytes), place, bytes);
 }
 
 ferry_status fy_cuda_pin(ferry_place gpu, int64_t bytes, char **memory) {
-    FY_VISIT(gpu);
+    FY_DEVICE_GUARD(gpu);
     return report(cudaHostAlloc((void **)memory, (size_t)bytes, cudaHostAllocPortable),
                   FERRY_PINNED, bytes);
 }
 
 /* Both of CUDA's calls wait for the GPU's queued work. */
 static ferry_status release(ferry_place gpu, cudaError_t (*free_memory)(void *), char *memory) {
-    FY_VISIT(gpu);
+    FY_DEVICE_GUARD(gpu);
     return fy_cuda_status(free_memory(memory), "free memory");
 }
 
@@ -76,15 +77,16 @@ void fy_cuda_unpin(ferry_place gpu, char *memory) {
 }
 
 /* cudaDeviceSynchronize spoils the capture of any stream, even another thread's. cudaFree waits for
- * the same work and spoils none. A byte that is never freed keeps the driver's block of small
+ * the same work and spoils none. A byte that is never freed keeps the driver's page of small
  * allocations mapped, so that this takes 3 microseconds and not 70. */
 ferry_status fy_cuda_wait_for_all(ferry_place gpu) {
-    static _Atomic(uint32_t) anchored_in_life[FY_MAX_GPUS];
+    static _Atomic(uint32_t) anchored_context[FY_MAX_GPUS];
     if (!fy_cuda_is_in_use(gpu)) return FERRY_OK;
-    FY_VISIT(gpu);
-    const uint32_t life = fy_cuda_resets(gpu) + 1;
+    FY_DEVICE_GUARD(gpu);
+    const uint32_t context_number = fy_cuda_resets(gpu) + 1;
     void *byte = NULL;
-    if (atomic_exchange(&anchored_in_life[fy_gpu_number(gpu)], life) != life) cudaMalloc(&byte, 1);
+    if (atomic_exchange(&anchored_context[fy_gpu_number(gpu)], context_number) != context_number)
+        cudaMalloc(&byte, 1);
     const cudaError_t error = cudaMalloc(&byte, 1) ? cudaDeviceSynchronize() : cudaFree(byte);
     cudaGetLastError();
     return fy_cuda_status(error, "finish the GPU's work");
@@ -108,7 +110,7 @@ static cudaError_t create_pool(int number) {
                                    &(uint64_t){total / KEPT_SHARE});
 }
 
-static ferry_status borrow_without_pool(fy_queue queue, int64_t bytes, char **memory) {
+static ferry_status allocate_without_pool(fy_queue queue, int64_t bytes, char **memory) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     if (queue.stream) cudaStreamIsCapturing(queue.stream, &capture);
     if (capture == cudaStreamCaptureStatusNone) return fy_cuda_allocate(queue.place, bytes, memory);
@@ -117,18 +119,18 @@ static ferry_status borrow_without_pool(fy_queue queue, int64_t bytes, char **me
                    fy_place_text(queue.place).text);
 }
 
-ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory) {
-    FY_VISIT(queue.place);
+ferry_status fy_cuda_allocate_scratch(fy_queue queue, int64_t bytes, char **memory) {
+    FY_DEVICE_GUARD(queue.place);
     int number = fy_gpu_number(queue.place);
     if (!queue.stream && bytes <= FY_SMALL_SCRATCH_BYTES &&
-        !atomic_exchange(&small_blocks[number].is_taken, true)) {
+        !atomic_exchange(&small_scratch[number].is_taken, true)) {
         uint32_t resets = fy_cuda_resets(queue.place);
-        *memory = small_blocks[number].resets == resets ? small_blocks[number].memory : NULL;
-        small_blocks[number].resets = resets;
+        *memory = small_scratch[number].resets == resets ? small_scratch[number].memory : NULL;
+        small_scratch[number].resets = resets;
         ferry_status status =
             *memory ? FERRY_OK : fy_cuda_allocate(queue.place, FY_SMALL_SCRATCH_BYTES, memory);
-        small_blocks[number].memory = status == FERRY_OK ? *memory : NULL;
-        small_blocks[number].is_taken = status == FERRY_OK;
+        small_scratch[number].memory = status == FERRY_OK ? *memory : NULL;
+        small_scratch[number].is_taken = status == FERRY_OK;
         return status;
     }
     if (!pools[number] && !lacks_pools[number]) {
@@ -137,25 +139,25 @@ ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory) {
         fy_unlock(FY_LOCK_DEVICES);
         FY_TRY(fy_cuda_status(error, "create a memory pool"));
     }
-    if (lacks_pools[number]) return borrow_without_pool(queue, bytes, memory);
+    if (lacks_pools[number]) return allocate_without_pool(queue, bytes, memory);
     return report(
         cudaMallocFromPoolAsync((void **)memory, (size_t)bytes, pools[number], queue.stream),
         queue.place, bytes);
 }
 
-static void give_back(fy_queue queue, char *memory) {
-    FY_VISIT_OR(queue.place, );
+static void free_scratch(fy_queue queue, char *memory) {
+    FY_DEVICE_GUARD_OR(queue.place, );
     /* Only a GPU that has already failed refuses, and that failure's message should stay. */
     if (lacks_pools[fy_gpu_number(queue.place)] ? cudaFree(memory)
                                                 : cudaFreeAsync(memory, queue.stream))
         cudaGetLastError();
 }
 
-void fy_cuda_give_back(fy_queue queue, char *memory) {
+void fy_cuda_free_scratch(fy_queue queue, char *memory) {
     if (!memory) return;
     int number = fy_gpu_number(queue.place);
-    if (small_blocks[number].is_taken && memory == small_blocks[number].memory)
-        small_blocks[number].is_taken = false;
+    if (small_scratch[number].is_taken && memory == small_scratch[number].memory)
+        small_scratch[number].is_taken = false;
     else
-        give_back(queue, memory);
+        free_scratch(queue, memory);
 }

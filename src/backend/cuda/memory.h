@@ -12,5 +12,5 @@ void fy_cuda_release(ferry_place place, char *memory);
 ferry_status fy_cuda_pin(ferry_place gpu, int64_t bytes, char **memory);
 void fy_cuda_unpin(ferry_place gpu, char *memory);
 ferry_status fy_cuda_wait_for_all(ferry_place gpu);
-ferry_status fy_cuda_borrow(fy_queue queue, int64_t bytes, char **memory);
-void fy_cuda_give_back(fy_queue queue, char *memory);
+ferry_status fy_cuda_allocate_scratch(fy_queue queue, int64_t bytes, char **memory);
+void fy_cuda_free_scratch(fy_queue queue, char *memory);
