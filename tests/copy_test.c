@@ -68,7 +68,7 @@ static layout shuffled_layout(ferry_dtype dtype, ferry_shape shape) {
     return l;
 }
 
-/* Dense arrays whose axes are too short for a SIMD block, as those of pixels and channels are. */
+/* Dense arrays whose axes are too short for a SIMD tile, as those of pixels and channels are. */
 static void random_short_axes(void **state) {
     const ferry_dtype types[] = {FERRY_U8, FERRY_U8, FERRY_I16, FERRY_F32, FERRY_F64, FERRY_C128};
     for (int i = 0; i < case_count(600); i++) {

@@ -33,14 +33,14 @@ static ferry_status run_move(fy_queue queue, const fy_local_plan *plan) {
     return FERRY_OK;
 }
 
-/* Long rows are copied from a row of the value, so that they can be streamed. */
+/* Long rows are copied from a row of the value, so that they can bypass the cache. */
 static ferry_status fill(fy_queue queue, const fy_move *move, const fy_element *value) {
     enum { PATTERN_BYTES = 4096 };
     fy_move rest = *move;
     rest.data[FY_SRC] = (char *)value;
     int64_t size = fy_side_size(move, FY_DST), length = PATTERN_BYTES / size;
     if (move->rank == 1 && fy_has_packed_rows(move, FY_DST) &&
-        fy_is_worth_streaming(move->axis[0].n * size)) {
+        fy_should_bypass_cache(move->axis[0].n * size)) {
         char pattern[PATTERN_BYTES];
         fy_move bulk = rest;
         bulk.data[FY_DST] = pattern;

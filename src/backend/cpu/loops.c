@@ -4,15 +4,26 @@
 #include "backend/cpu/short_axes.h"
 #include "view/convert.h"
 
-enum { LEAST_STREAMED_BYTES = 192, CLAIMED_ROWS = 8 };
+/* A row under three cache lines has too few whole ones for non-temporal stores. */
+enum { LEAST_BYPASSING_ROW_BYTES = 192 };
+
+/* The partial cache lines at a row's ends are prefetched this many rows early. */
+enum { ROWS_AHEAD = 8 };
+
+/* The compiler vectorises interleaves of up to four planes, as in RGBA. */
 enum { MOST_INTERLEAVED = 4 };
-/* A block beats a loop from this many elements on: sooner where the loop would be short. */
+
+/* A partly filled SIMD tile beats a loop from this many elements on: sooner if the loop is short.
+ */
 enum { LONG_LOOP = 256, BEATS_LONG_LOOP = 96, BEATS_SHORT_LOOP = 16 };
+
+/* An inner loop that is shorter than this gives way to the longest axis. */
+enum { SHORTEST_INNER_LOOP = 16 };
 
 /* The two innermost axes of a loop nest. */
 typedef struct {
     fy_axis x, y;
-    fy_lookahead *ahead;
+    fy_prefetcher *ahead;
     int64_t size;
     fy_writing writing;
     fy_converter convert;
@@ -27,32 +38,34 @@ static void copy_rows(const plane *p, char *dst, const char *src) {
     for (int64_t y = 0; y < rows.n; y++) {
         char *to = dst + y * rows.stride[FY_DST];
         const char *from = src + y * rows.stride[FY_SRC];
-        if (p->writing == FY_WRITE_STREAMED && bytes >= LEAST_STREAMED_BYTES) {
-            fy_claim_ends((uintptr_t)to + (uintptr_t)(CLAIMED_ROWS * rows.stride[FY_DST]), bytes);
-            fy_copy_lines(to, from, bytes, FY_WRITE_STREAMED, p->ahead);
-        } else if (p->writing == FY_WRITE_SHARED && bytes >= LEAST_STREAMED_BYTES) {
-            fy_copy_lines(to, from, bytes, FY_WRITE_SHARED, p->ahead);
-        } else if (bytes > FY_SEGMENT_BYTES && p->ahead->run_bytes == 0) {
+        if (p->writing == FY_WRITE_NON_TEMPORAL && bytes >= LEAST_BYPASSING_ROW_BYTES) {
+            fy_prefetch_row_ends((uintptr_t)to + (uintptr_t)(ROWS_AHEAD * rows.stride[FY_DST]),
+                                 bytes);
+            fy_copy_lines(to, from, bytes, FY_WRITE_NON_TEMPORAL, p->ahead);
+        } else if (p->writing == FY_WRITE_TO_L3 && bytes >= LEAST_BYPASSING_ROW_BYTES) {
+            fy_copy_lines(to, from, bytes, FY_WRITE_TO_L3, p->ahead);
+        } else if (bytes > FY_PREFETCH_EVERY_BYTES && p->ahead->run_bytes == 0) {
             memcpy(to, from, (size_t)bytes);
         } else {
             fy_copy_bytes(to, from, bytes);
-            if (bytes >= LEAST_STREAMED_BYTES) fy_look_ahead(p->ahead, bytes);
+            if (bytes >= LEAST_BYPASSING_ROW_BYTES) fy_prefetch(p->ahead, bytes);
         }
     }
-    if (bytes < LEAST_STREAMED_BYTES) fy_look_ahead(p->ahead, bytes * rows.n);
+    if (bytes < LEAST_BYPASSING_ROW_BYTES) fy_prefetch(p->ahead, bytes * rows.n);
 }
 
-/* Blocks overlap at the far edges, so there is no remainder. */
+/* SIMD tiles overlap at the far edges, so there is no remainder. */
 FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int size) {
-    const int64_t last_x = p->x.n - 32 / size, last_y = p->y.n - 16 / size;
+    const int64_t width = FY_SIMD_DST_BYTES / size, height = FY_SIMD_SRC_BYTES / size;
+    const int64_t last_x = p->x.n - width, last_y = p->y.n - height;
     const int64_t dst_pitch = p->y.stride[FY_DST], src_pitch = p->x.stride[FY_SRC];
-    for (int64_t next_x = 0; next_x < p->x.n; next_x += 32 / size) {
+    for (int64_t next_x = 0; next_x < p->x.n; next_x += width) {
         int64_t x = fy_min(next_x, last_x);
-        fy_look_ahead(p->ahead, 32 * p->y.n);
-        for (int64_t next_y = 0; next_y <= last_y + 16 / size - 1; next_y += 16 / size) {
+        fy_prefetch(p->ahead, FY_SIMD_DST_BYTES * p->y.n);
+        for (int64_t next_y = 0; next_y <= last_y + height - 1; next_y += height) {
             int64_t y = fy_min(next_y, last_y);
-            fy_transpose_block(dst + y * dst_pitch + x * size, dst_pitch,
-                               src + x * src_pitch + y * size, src_pitch, size);
+            fy_transpose_simd_tile(dst + y * dst_pitch + x * size, dst_pitch,
+                                   src + x * src_pitch + y * size, src_pitch, size);
         }
     }
 }
@@ -61,8 +74,8 @@ FY_SPECIALISED void transpose(const plane *p, char *dst, const char *src, int si
 FY_SPECIALISED void transpose_fused(const plane *p, char *dst, const char *src, int size) {
     for (int64_t y = 0; y < p->y.n; y++)
         for (int64_t x = 0; x < p->x.n; x++) {
-            fy_look_ahead(p->ahead,
-                          (int64_t)p->fused[FY_DST].length * p->fused[FY_SRC].length * size);
+            fy_prefetch(p->ahead,
+                        (int64_t)p->fused[FY_DST].length * p->fused[FY_SRC].length * size);
             fy_transpose_fused(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
                                src + y * p->y.stride[FY_SRC] + x * p->x.stride[FY_SRC], p->fused,
                                size);
@@ -79,7 +92,7 @@ FY_SPECIALISED void interleave_rows(char *restrict dst, const char *restrict src
 /* Planes into pixels, or parts into complex numbers. The compiler vectorises these. */
 FY_SPECIALISED void interleave(const plane *p, char *dst, const char *src, int size) {
     const int64_t pitch = p->x.stride[FY_SRC], count = p->y.n;
-    fy_look_ahead(p->ahead, p->x.n * count * size);
+    fy_prefetch(p->ahead, p->x.n * count * size);
     switch (p->x.n) {
     case 2: interleave_rows(dst, src, pitch, count, 2, size); break;
     case 3: interleave_rows(dst, src, pitch, count, 3, size); break;
@@ -87,8 +100,8 @@ FY_SPECIALISED void interleave(const plane *p, char *dst, const char *src, int s
     }
 }
 
-FY_SPECIALISED void copy_line(char *restrict dst, int64_t dst_step, const char *restrict src,
-                              int64_t src_step, int64_t count, int size) {
+FY_SPECIALISED void copy_strided(char *restrict dst, int64_t dst_step, const char *restrict src,
+                                 int64_t src_step, int64_t count, int size) {
     for (int64_t i = 0; i < count; i++)
         memcpy(dst + i * dst_step, src + i * src_step, (size_t)size);
 }
@@ -101,14 +114,14 @@ FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, in
     for (int64_t y = 0; y < p->y.n; y++) {
         char *to = dst + y * p->y.stride[FY_DST];
         const char *from = src + y * p->y.stride[FY_SRC];
-        fy_look_ahead(p->ahead, n * size);
+        fy_prefetch(p->ahead, n * size);
         switch (step) {
-        case -1: copy_line(to, unit, from, -unit, n, size); break;
-        case 0: copy_line(to, unit, from, 0, n, size); break;
-        case 2: copy_line(to, unit, from, 2 * unit, n, size); break;
-        case 3: copy_line(to, unit, from, 3 * unit, n, size); break;
-        case 4: copy_line(to, unit, from, 4 * unit, n, size); break;
-        default: copy_line(to, dst_step, from, src_step, n, size);
+        case -1: copy_strided(to, unit, from, -unit, n, size); break;
+        case 0: copy_strided(to, unit, from, 0, n, size); break;
+        case 2: copy_strided(to, unit, from, 2 * unit, n, size); break;
+        case 3: copy_strided(to, unit, from, 3 * unit, n, size); break;
+        case 4: copy_strided(to, unit, from, 4 * unit, n, size); break;
+        default: copy_strided(to, dst_step, from, src_step, n, size);
         }
     }
 }
@@ -158,20 +171,20 @@ static void for_planes(const fy_move *move, int x, int y, plane p, plane_functio
 static bool interleaves(const fy_move *move, int64_t size) {
     const fy_axis *x = &move->axis[0], *y = &move->axis[1];
     return move->rank > 1 && x->n <= MOST_INTERLEAVED && y->stride[FY_DST] == x->n * size &&
-           y->stride[FY_SRC] == size && y->n * size >= FY_BLOCK_DST_BYTES;
+           y->stride[FY_SRC] == size && y->n * size >= FY_SIMD_DST_BYTES;
 }
 
-/* False if a block would be too empty, or copy_elements has a vectorised loop. */
+/* False if a SIMD tile would be too empty, or copy_elements has a vectorised loop. */
 static bool try_fused(const fy_move *move, int64_t loop_length, plane p, plane_function function) {
     const fy_axis *first = &move->axis[0];
-    if (first->n * p.size >= 4 * (int64_t)FY_BLOCK_DST_BYTES && first->stride[FY_SRC] > 0 &&
+    if (first->n * p.size >= 4 * (int64_t)FY_SIMD_DST_BYTES && first->stride[FY_SRC] > 0 &&
         first->stride[FY_SRC] <= MOST_INTERLEAVED * p.size)
         return false;
     fy_move rest = *move;
     fy_fused_axis fused[2];
     fy_fuse_axes(&rest, fused);
-    int64_t width = fy_min(fused[FY_DST].length, FY_BLOCK_DST_BYTES / p.size);
-    int64_t height = fy_min(fused[FY_SRC].length, FY_BLOCK_SRC_BYTES / p.size);
+    int64_t width = fy_simd_extent(fused, FY_DST, p.size);
+    int64_t height = fy_simd_extent(fused, FY_SRC, p.size);
     int64_t least = loop_length >= LONG_LOOP ? BEATS_LONG_LOOP : BEATS_SHORT_LOOP;
     if (width < 2 || height < 2 || width * height < least) return false;
     fy_simplify(&rest, FY_DST);
@@ -180,7 +193,7 @@ static bool try_fused(const fy_move *move, int64_t loop_length, plane p, plane_f
     return true;
 }
 
-static void copy(const fy_move *move, fy_writing writing, fy_lookahead *ahead) {
+static void copy(const fy_move *move, fy_writing writing, fy_prefetcher *ahead) {
     const int64_t size = fy_side_size(move, FY_DST);
     const int by_size = __builtin_ctzll((uint64_t)size);
     const plane p = {.ahead = ahead, .size = size, .writing = writing};
@@ -194,14 +207,14 @@ static void copy(const fy_move *move, fy_writing writing, fy_lookahead *ahead) {
         const fy_axis *axis = &move->axis[a];
         if (axis->n > move->axis[longest].n) longest = a;
         if (is_packed && fy_abs(axis->stride[FY_SRC]) == size &&
-            axis->n * size >= FY_BLOCK_SRC_BYTES && move->axis[0].n * size >= FY_BLOCK_DST_BYTES) {
+            axis->n * size >= FY_SIMD_SRC_BYTES && move->axis[0].n * size >= FY_SIMD_DST_BYTES) {
             fy_move ascending = *move;
             if (axis->stride[FY_SRC] < 0) fy_flip_axis(&ascending, a);
             for_planes(&ascending, 0, a, p, transpose_by_size[by_size]);
             return;
         }
     }
-    int x = move->axis[0].n >= 16 ? 0 : longest;
+    int x = move->axis[0].n >= SHORTEST_INNER_LOOP ? 0 : longest;
     if (is_packed && interleaves(move, size))
         for_planes(move, 0, 1, p, interleave_by_size[by_size]);
     else if (!is_packed || !try_fused(move, move->axis[x].n, p, transpose_fused_by_size[by_size]))
@@ -221,15 +234,15 @@ FY_EACH_CONVERSION(CONVERTER)
 
 static void convert_rows(const plane *p, char *dst, const char *src) {
     for (int64_t y = 0; y < p->y.n; y++)
-        for (int64_t x = 0; x < p->x.n; x += FY_SEGMENT_BYTES / 2) {
-            int64_t count = fy_min(p->x.n - x, FY_SEGMENT_BYTES / 2);
-            fy_look_ahead(p->ahead, count * p->size);
+        for (int64_t x = 0; x < p->x.n; x += FY_PREFETCH_EVERY_BYTES / 2) {
+            int64_t count = fy_min(p->x.n - x, FY_PREFETCH_EVERY_BYTES / 2);
+            fy_prefetch(p->ahead, count * p->size);
             p->convert(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
                        src + y * p->y.stride[FY_SRC] + x * p->size, count);
         }
 }
 
-static void convert(const fy_move *move, fy_lookahead *ahead) {
+static void convert(const fy_move *move, fy_prefetcher *ahead) {
 #define ENTRY(to, from, wide) [FERRY_##to][FERRY_##from] = convert_##to##_##from,
     static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(ENTRY)};
     const plane p = {.ahead = ahead,

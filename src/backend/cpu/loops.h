@@ -1,12 +1,12 @@
 /* The CPU's inner loops. They are compiled once for any processor, and once for AVX2. */
 #pragma once
 
-#include "backend/cpu/lookahead.h"
+#include "backend/cpu/prefetch.h"
 
 typedef enum {
     FY_WRITE_CACHED,
-    FY_WRITE_STREAMED, /* past the caches, to memory */
-    FY_WRITE_SHARED    /* into the cache that the cores share, where a GPU can read it */
+    FY_WRITE_NON_TEMPORAL, /* past the caches, to memory */
+    FY_WRITE_TO_L3         /* where a GPU reads it sooner than in a core's own cache */
 } fy_writing;
 
 typedef void (*fy_converter)(char *restrict dst, const char *restrict src, int64_t count);
@@ -14,8 +14,8 @@ typedef void (*fy_converter)(char *restrict dst, const char *restrict src, int64
 typedef struct {
     /* Both take a move that is simplified for FY_DST. `copy` does not convert, and `convert` needs
      * packed rows. */
-    void (*copy)(const fy_move *move, fy_writing writing, fy_lookahead *ahead);
-    void (*convert)(const fy_move *move, fy_lookahead *ahead);
+    void (*copy)(const fy_move *move, fy_writing writing, fy_prefetcher *ahead);
+    void (*convert)(const fy_move *move, fy_prefetcher *ahead);
 } fy_cpu_kernels;
 
 extern const fy_cpu_kernels fy_portable_kernels, fy_avx2_kernels;

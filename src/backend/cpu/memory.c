@@ -9,8 +9,9 @@
 #define MADV_POPULATE_WRITE 23 /* Linux 5.14; older kernels refuse it, and fault as usual */
 #endif
 
-enum { HUGE_PAGE_BYTES = 2 * FY_MIB, LARGE_BYTES = 4 * FY_MIB, ALIGNMENT = 256 };
-enum { PAGE_BYTES = 4 * FY_KIB };
+enum { PAGE_BYTES = 4 * FY_KIB, HUGE_PAGE_BYTES = 2 * FY_MIB };
+enum { LARGE_BYTES = 2 * HUGE_PAGE_BYTES }; /* a smaller array would waste most of a huge page */
+enum { ALIGNMENT = 256 };                   /* as cudaMalloc gives */
 
 ferry_status fy_allocate_host(int64_t bytes, char **memory) {
     bool is_large = bytes >= LARGE_BYTES;

@@ -7,13 +7,19 @@
 
 enum { BUFFER_BYTES = (FY_CPU_BOX_BYTES * 4 / 3 / FY_CPU_LINE_BYTES + 1) * FY_CPU_LINE_BYTES };
 _Static_assert(2 * BUFFER_BYTES <= FY_THREAD_BUFFER_BYTES, "both buffers fit");
-enum { LEAST_STREAMED_MOVE_BYTES = 8 * FY_MIB, LONG_RUN_BYTES = 256 };
 
-/* Demoting a line to the shared cache spares the bus or the memory, but slows the thread. */
-enum { LEAST_DEMOTING_THREADS = 12, LEAST_SHARED_BYTES = 12 * FY_MIB };
+/* A destination this large would push most of a core's share of L3 out, and not stay there. */
+enum { LEAST_BYPASSING_BYTES = 8 * FY_MIB };
+
+/* From four cache lines on, a run repays the set-up of a vector loop. */
+enum { LONG_RUN_BYTES = 256 };
+
+/* Demoting a cache line to L3 spares the bus or the memory, but slows the thread. It pays only with
+ * threads to spare, on a transfer long enough to be bound by memory. */
+enum { LEAST_DEMOTING_THREADS = 12, LEAST_DEMOTED_BYTES = 12 * FY_MIB };
 
 static bool can_demote;
-static int64_t core_cache_bytes;
+static int64_t l2_bytes;
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -22,7 +28,7 @@ static int64_t core_cache_bytes;
 __attribute__((constructor)) static void ask_processor(void) {
     unsigned a = 0, b = 0, c = 0, d = 0;
     can_demote = __get_cpuid_count(7, 0, &a, &b, &c, &d) && c & bit_CLDEMOTE;
-    core_cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
 }
 #endif
 
@@ -39,7 +45,8 @@ static bool has_long_rows(const fy_move *move, int side) {
 }
 
 /* Moves the source into a buffer, and returns what is left to do. */
-static fy_move stage(const fy_move *box, char *buffer, ferry_dtype type, fy_lookahead *ahead) {
+static fy_move move_to_buffer(const fy_move *box, char *buffer, ferry_dtype type,
+                              fy_prefetcher *ahead) {
     fy_move leg[2];
     fy_split_move(box, (fy_buffer){buffer, type, FERRY_HOST, false}, leg);
     if (fy_converts(&leg[FY_SRC]))
@@ -49,33 +56,34 @@ static fy_move stage(const fy_move *box, char *buffer, ferry_dtype type, fy_look
     return leg[FY_DST];
 }
 
-static void move_box(fy_move box, fy_writing writing, fy_lookahead *ahead, char *gathered) {
+static void move_box(fy_move box, fy_writing writing, fy_prefetcher *ahead, char *gathered) {
     char *converted = gathered + BUFFER_BYTES;
-    fy_lookahead none = {.run_bytes = 0};
+    fy_prefetcher none = {.run_bytes = 0};
     fy_simplify(&box, FY_DST);
     /* A transpose straight into memory is slow where its many rows share a set of the cache. */
     int64_t least_run = fy_has_packed_rows(&box, FY_SRC) ? LONG_RUN_BYTES : LONG_RUN_BYTES / 2;
-    bool streams = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
+    bool bypasses = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
     if (fy_converts(&box)) {
-        if (!has_long_rows(&box, FY_SRC)) box = stage(&box, gathered, box.type[FY_SRC], &none);
-        if (!streams && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {
+        if (!has_long_rows(&box, FY_SRC))
+            box = move_to_buffer(&box, gathered, box.type[FY_SRC], &none);
+        if (!bypasses && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {
             kernels()->convert(&box, ahead);
             return;
         }
-        box = stage(&box, converted, box.type[FY_DST], ahead);
+        box = move_to_buffer(&box, converted, box.type[FY_DST], ahead);
     }
-    /* Only whole lines can be streamed, so short rows are first joined. */
+    /* Only whole cache lines can bypass the cache, so short rows are first joined. */
     bool has_whole_lines = has_long_rows(&box, FY_SRC) &&
                            box.axis[0].n * fy_side_size(&box, FY_DST) == fy_run_bytes(&box, FY_DST);
-    if (streams && !has_whole_lines && box.axis[0].stride[FY_SRC] != 0) {
-        ahead->slowness = 1;
-        box = stage(&box, gathered, box.type[FY_SRC], ahead);
+    if (bypasses && !has_whole_lines && box.axis[0].stride[FY_SRC] != 0) {
+        ahead->rate_shift = 1;
+        box = move_to_buffer(&box, gathered, box.type[FY_SRC], ahead);
     }
-    kernels()->copy(&box, streams ? writing : FY_WRITE_CACHED, ahead);
+    kernels()->copy(&box, bypasses ? writing : FY_WRITE_CACHED, ahead);
 }
 
 static void demote_source(const fy_move *box) {
-    fy_lookahead runs = fy_source_runs(box);
+    fy_prefetcher runs = fy_source_runs(box);
     for (; runs.run_bytes > 0; fy_next_run(&runs))
         for (int64_t at = 0; at < runs.run_bytes; at += FY_CPU_LINE_BYTES)
             fy_demote_line((uintptr_t)(runs.run + at));
@@ -89,7 +97,7 @@ static void move_task(void *context, int64_t task) {
     char *buffer = fy_take_thread_buffer();
     for (int64_t i = first; i < end; i++) {
         fy_move box = next;
-        fy_lookahead ahead = {.run_bytes = 0};
+        fy_prefetcher ahead = {.run_bytes = 0};
         if (i + 1 < end) next = fy_box(&job->plan.grid, i + 1);
         if (i + 1 < end && job->writing != FY_WRITE_CACHED) {
             ahead = fy_source_runs(&next);
@@ -99,20 +107,20 @@ static void move_task(void *context, int64_t task) {
         if (job->demotes_source) demote_source(&box);
     }
     fy_return_thread_buffer(buffer);
-    if (job->writing == FY_WRITE_STREAMED) fy_end_streaming();
+    if (job->writing == FY_WRITE_NON_TEMPORAL) fy_fence_stores();
 }
 
 static int64_t count_tasks(const fy_local_plan *plan) {
     return fy_ceil_div(plan->grid.boxes, plan->boxes_per_task);
 }
 
-bool fy_is_worth_streaming(int64_t bytes) { return bytes >= LEAST_STREAMED_MOVE_BYTES; }
+bool fy_should_bypass_cache(int64_t bytes) { return bytes >= LEAST_BYPASSING_BYTES; }
 
 static bool affords_demoting(void) {
     return can_demote && fy_thread_count() >= LEAST_DEMOTING_THREADS;
 }
 
-int64_t fy_l2_eviction_bytes(void) { return core_cache_bytes * fy_thread_count() * 3 / 2; }
+int64_t fy_l2_eviction_bytes(void) { return l2_bytes * fy_thread_count() * 3 / 2; }
 
 static void start(fy_cpu_job *job, const fy_move *move, fy_writing writing, bool demotes_source) {
     fy_plan_cpu_move(&job->plan, move, fy_thread_count());
@@ -122,18 +130,19 @@ static void start(fy_cpu_job *job, const fy_move *move, fy_writing writing, bool
 }
 
 void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes) {
-    bool shares = affords_demoting() && transfer_bytes >= LEAST_SHARED_BYTES;
-    start(job, move, shares ? FY_WRITE_SHARED : FY_WRITE_STREAMED, false);
+    bool demotes = affords_demoting() && transfer_bytes >= LEAST_DEMOTED_BYTES;
+    start(job, move, demotes ? FY_WRITE_TO_L3 : FY_WRITE_NON_TEMPORAL, false);
 }
 
 void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes) {
-    start(job, move, FY_WRITE_STREAMED, affords_demoting() && ring_bytes < fy_l2_eviction_bytes());
+    start(job, move, FY_WRITE_NON_TEMPORAL,
+          affords_demoting() && ring_bytes < fy_l2_eviction_bytes());
 }
 
 void fy_run_cpu_plan(const fy_local_plan *plan) {
     fy_prepare_pages(&plan->grid.whole);
-    bool streams = fy_is_worth_streaming(fy_side_bytes(&plan->grid.whole, FY_DST));
-    fy_cpu_job job = {.plan = *plan, .writing = streams ? FY_WRITE_STREAMED : FY_WRITE_CACHED};
+    bool bypasses = fy_should_bypass_cache(fy_side_bytes(&plan->grid.whole, FY_DST));
+    fy_cpu_job job = {.plan = *plan, .writing = bypasses ? FY_WRITE_NON_TEMPORAL : FY_WRITE_CACHED};
     fy_run_in_parallel(move_task, &job, count_tasks(plan));
 }
 

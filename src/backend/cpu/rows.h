@@ -3,27 +3,30 @@
 
 #include "backend/cpu/loops.h"
 
-/* Work is done in segments, between which the lookahead gets its turn. */
-enum { FY_SEGMENT_BYTES = 512 };
+/* A long row stops this often to prefetch, so that reads and writes overlap. */
+enum { FY_PREFETCH_EVERY_BYTES = 512 };
+
+/* A row that is copied in parts takes two cache lines of each in turn. A part under a page gives
+ * the hardware's prefetcher no new page to work on. */
 enum { FY_PART_TURN_BYTES = 128, FY_LEAST_PART_BYTES = 4 * FY_KIB };
 
-/* Short rows are too many for a call each. */
+/* An inline memcpy, as two moves that may overlap. A call would cost more than a short row. */
 FY_SPECIALISED void fy_copy_bytes(char *dst, const char *src, int64_t bytes) {
 #pragma GCC unroll 6
-    for (int64_t piece = 32; piece > 0; piece /= 2) {
-        if (bytes < piece) continue;
-        for (int64_t at = 0; piece == 32 && at + piece < bytes; at += piece) {
+    for (int64_t width = 32; width > 0; width /= 2) {
+        if (bytes < width) continue;
+        for (int64_t at = 0; width == 32 && at + width < bytes; at += width) {
             memcpy(dst + at, src + at, 32);
-            __asm__(""); /* keeps the loop from becoming that call */
+            __asm__(""); /* keeps the loop from becoming a call to memcpy */
         }
-        if (piece < 32) memcpy(dst, src, (size_t)piece);
-        memcpy(dst + bytes - piece, src + bytes - piece, (size_t)piece);
+        if (width < 32) memcpy(dst, src, (size_t)width);
+        memcpy(dst + bytes - width, src + bytes - width, (size_t)width);
         return;
     }
 }
 
 FY_SPECIALISED void fy_write_line(char *dst, const char *src, fy_writing writing) {
-    (writing == FY_WRITE_SHARED ? fy_share_line : fy_stream_line)(dst, src);
+    (writing == FY_WRITE_TO_L3 ? fy_store_to_l3 : fy_store_non_temporal)(dst, src);
 }
 
 /* Returns the bytes that it copied, which are nearly all. */
@@ -38,24 +41,24 @@ FY_SPECIALISED int64_t fy_copy_in_parts(char *dst, const char *src, int64_t byte
 }
 
 FY_SPECIALISED void fy_copy_lines(char *dst, const char *src, int64_t bytes, fy_writing writing,
-                                  fy_lookahead *ahead) {
+                                  fy_prefetcher *ahead) {
     int64_t at = (int64_t)(-(uintptr_t)dst % FY_CPU_LINE_BYTES);
     fy_copy_bytes(dst, src, at);
     if (ahead->run_bytes == 0 && bytes / FY_PARTS >= FY_LEAST_PART_BYTES)
         at += fy_copy_in_parts(dst + at, src + at, bytes - at, writing);
     while (at + FY_CPU_LINE_BYTES <= bytes) {
-        int64_t lines = fy_min(bytes - at, FY_SEGMENT_BYTES) / FY_CPU_LINE_BYTES;
-        fy_look_ahead(ahead, lines * FY_CPU_LINE_BYTES);
+        int64_t lines = fy_min(bytes - at, FY_PREFETCH_EVERY_BYTES) / FY_CPU_LINE_BYTES;
+        fy_prefetch(ahead, lines * FY_CPU_LINE_BYTES);
         for (; lines > 0; lines--, at += FY_CPU_LINE_BYTES)
             fy_write_line(dst + at, src + at, writing);
     }
     fy_copy_bytes(dst + at, src + at, bytes - at);
     if (bytes % FY_CPU_LINE_BYTES || (uintptr_t)dst % FY_CPU_LINE_BYTES)
-        fy_look_ahead(ahead, FY_CPU_LINE_BYTES);
+        fy_prefetch(ahead, FY_CPU_LINE_BYTES);
 }
 
-/* A line that a row covers only in part cannot be streamed, and has to be read first. */
-static inline void fy_claim_ends(uintptr_t row, int64_t bytes) {
+/* A cache line that a row covers only in part takes a normal store, which reads it first. */
+static inline void fy_prefetch_row_ends(uintptr_t row, int64_t bytes) {
     uintptr_t end = row + (uintptr_t)bytes;
     if (row % FY_CPU_LINE_BYTES) __builtin_prefetch((const void *)row, 1);
     if (end % FY_CPU_LINE_BYTES) __builtin_prefetch((const void *)end, 1);

@@ -7,10 +7,11 @@
 
 #define FY_SPECIALISED static inline __attribute__((always_inline))
 
-/* The rows of a block that is transposed in registers. */
-enum { FY_BLOCK_DST_BYTES = 32, FY_BLOCK_SRC_BYTES = 16 };
+/* A SIMD tile is transposed in registers. Its rows are an AVX2 vector in the destination, and half
+ * of one in the source, since AVX2 shuffles within halves. */
+enum { FY_SIMD_DST_BYTES = 32, FY_SIMD_SRC_BYTES = 16 };
 
-/* Moves a line from this core's cache to the shared one. It is only a hint, and never faults. */
+/* Moves a cache line from this core's cache to L3. It is only a hint, and never faults. */
 static inline void fy_demote_line(uintptr_t address) {
 #ifdef __x86_64__
     __asm__ volatile("cldemote (%0)" ::"r"(address));
@@ -31,9 +32,9 @@ FY_SPECIALISED __m256i fy_interleave(__m256i a, __m256i b, int size, bool high) 
 
 /* Turns 32 / size source rows of 16 bytes into 16 / size destination rows of 32 bytes. Each round
  * is a perfect shuffle, and log2(rows) of them make a transpose. */
-FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char *src,
-                                       int64_t src_pitch, int size) {
-    const int rows = 16 / size;
+FY_SPECIALISED void fy_transpose_simd_tile(char *dst, int64_t dst_pitch, const char *src,
+                                           int64_t src_pitch, int size) {
+    const int rows = FY_SIMD_SRC_BYTES / size;
     __m256i now[16], next[16];
 #pragma GCC unroll 16
     for (int r = 0; r < rows; r++)
@@ -51,16 +52,17 @@ FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char 
     for (int r = 0; r < rows; r++) _mm256_storeu_si256((__m256i_u *)(dst + r * dst_pitch), now[r]);
 }
 
-FY_SPECIALISED void fy_stream_line(char *dst, const char *src) {
+FY_SPECIALISED void fy_store_non_temporal(char *dst, const char *src) {
     __m256i low = _mm256_loadu_si256((const __m256i_u *)src);
     __m256i high = _mm256_loadu_si256((const __m256i_u *)src + 1);
     _mm256_stream_si256((__m256i *)dst, low);
     _mm256_stream_si256((__m256i *)dst + 1, high);
 }
 
-FY_SPECIALISED void fy_share_line(char *dst, const char *src) {
-    enum { CLAIMED_AHEAD = 1024, DEMOTED_BEHIND = 512 };
-    __asm__ volatile("prefetchw (%0)" ::"r"((uintptr_t)dst + CLAIMED_AHEAD));
+FY_SPECIALISED void fy_store_to_l3(char *dst, const char *src) {
+    /* In bytes: far enough to hide a miss ahead, and for the stores behind to have retired. */
+    enum { PREFETCHED_AHEAD = 1024, DEMOTED_BEHIND = 512 };
+    __asm__ volatile("prefetchw (%0)" ::"r"((uintptr_t)dst + PREFETCHED_AHEAD));
     _mm256_store_si256((__m256i *)dst, _mm256_loadu_si256((const __m256i_u *)src));
     _mm256_store_si256((__m256i *)dst + 1, _mm256_loadu_si256((const __m256i_u *)src + 1));
     fy_demote_line((uintptr_t)dst - DEMOTED_BEHIND);
@@ -68,24 +70,24 @@ FY_SPECIALISED void fy_share_line(char *dst, const char *src) {
 
 #else
 
-FY_SPECIALISED void fy_transpose_block(char *dst, int64_t dst_pitch, const char *src,
-                                       int64_t src_pitch, int size) {
-    for (int64_t y = 0; y < 16 / size; y++)
-        for (int64_t x = 0; x < 32 / size; x++)
+FY_SPECIALISED void fy_transpose_simd_tile(char *dst, int64_t dst_pitch, const char *src,
+                                           int64_t src_pitch, int size) {
+    for (int64_t y = 0; y < FY_SIMD_SRC_BYTES / size; y++)
+        for (int64_t x = 0; x < FY_SIMD_DST_BYTES / size; x++)
             memcpy(dst + y * dst_pitch + x * size, src + x * src_pitch + y * size, (size_t)size);
 }
 
-FY_SPECIALISED void fy_stream_line(char *dst, const char *src) {
+FY_SPECIALISED void fy_store_non_temporal(char *dst, const char *src) {
     memcpy(dst, src, FY_CPU_LINE_BYTES);
 }
-FY_SPECIALISED void fy_share_line(char *dst, const char *src) {
+FY_SPECIALISED void fy_store_to_l3(char *dst, const char *src) {
     memcpy(dst, src, FY_CPU_LINE_BYTES);
 }
 
 #endif
 
-/* Streaming writes are not ordered by an ordinary release. */
-static inline void fy_end_streaming(void) {
+/* An atomic release does not order non-temporal stores. */
+static inline void fy_fence_stores(void) {
 #ifdef __x86_64__
     __builtin_ia32_sfence();
 #endif
