@@ -165,12 +165,12 @@ FIELD(ferry_digit_, scale, 20, 4);
 FIELD(ferry_digit_, step, 24, 4);
 FIELD(ferry_digit_, last, 28, 4);
 
-SIZE(ferry_runs_, 304);
-FIELD(ferry_runs_, axis, 0, 256);
-FIELD(ferry_runs_, along, 256, 32);
-FIELD(ferry_runs_, count, 288, 4);
-FIELD(ferry_runs_, long_ones, 292, 4);
-FIELD(ferry_runs_, length, 296, 8);
+SIZE(ferry_strips_, 304);
+FIELD(ferry_strips_, axis, 0, 256);
+FIELD(ferry_strips_, along, 256, 32);
+FIELD(ferry_strips_, count, 288, 4);
+FIELD(ferry_strips_, long_ones, 292, 4);
+FIELD(ferry_strips_, length, 296, 8);
 
 SIZE(ferry_share_, sizeof(jmp_buf) + 64);
 FIELD(ferry_share_, state, sizeof(jmp_buf), 64);

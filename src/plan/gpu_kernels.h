@@ -26,7 +26,7 @@ static inline fy_divisor fy_divisor_of(int64_t value) {
  */
 
 enum { FY_ROWS_THREADS = 256 };
-enum { FY_ROWS_ITEMS = 4 };
+enum { FY_ROWS_ITEMS = 4 }; /* loads in flight for each thread, which hide the latency */
 
 typedef struct {
     fy_divisor length;
@@ -65,7 +65,7 @@ bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *sr
 enum { FY_TILE_THREADS = 256 };
 enum { FY_SECTOR_BYTES = 32, FY_TILE_ENTRY_BYTES = 32 };
 enum { FY_MOST_SHARED_BYTES = 64 * FY_KIB }; /* what sm_75 allows */
-enum { FY_MAX_DIGITS = FY_MAX_AXES + 5 };
+enum { FY_MAX_DIGITS = FY_MAX_AXES + 5 };    /* a warp's 32 lanes may take five more */
 
 typedef struct {
     fy_divisor extent;
@@ -79,18 +79,18 @@ typedef struct {
     uint32_t table_start;  /* of the offsets of its runs */
     uint32_t first;        /* from the tile's lowest address to its first element, in the buffer */
     uint32_t run_bytes, runs;
-    uint32_t granule; /* bytes in one access */
+    uint32_t granule; /* the bytes of one load or store */
     bool is_ragged;   /* runs may start or end inside a granule */
     fy_divisor run_granules;
     int rank;
     fy_tile_run_axis axis[FY_MAX_AXES]; /* from one run to the next */
 } fy_tile_side;
 
-/* One digit of a line's number. A line is a series of elements that one thread rearranges. */
+/* One digit of a strip's number. A strip is evenly spaced elements that one thread moves. */
 typedef struct {
     fy_divisor base;
     int32_t shared_stride[2];
-    uint32_t along; /* elements along the lines' own axis */
+    uint32_t along; /* elements along the strips' own axis */
 } fy_tile_digit;
 
 /* Tiles are numbered group by group. A tile that would start past `last_start` is shifted back to
@@ -106,14 +106,14 @@ typedef struct {
     fy_range safe; /* a tile that starts here can read whole vectors without leaving the source */
     fy_range readable;
     uint32_t tiles, blocks, shared_bytes; /* a block moves one tile or two */
-    uint32_t tiles_start, lines_start;    /* of their tables in shared memory */
+    uint32_t tiles_start, strips_start;   /* of their tables in shared memory */
     /* If not 0, tiles overlap on the grid's first axis, so that each can write whole sectors. This
      * is how far apart their runs start. */
     uint32_t owned_bytes;
     fy_tile_side side[2];
-    uint32_t lines, line_length;
-    uint32_t full_lines; /* a line that starts this far along its axis is one element shorter */
-    int32_t line_stride[2];
+    uint32_t strips, strip_length;
+    uint32_t full_strips; /* a strip that starts this far along its axis is one element shorter */
+    int32_t strip_stride[2];
     int digits, grid_rank;
     fy_tile_digit digit[FY_MAX_DIGITS];
     fy_divisor group_tiles;
@@ -124,9 +124,9 @@ bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes);
 
 void fy_plan_tiles(fy_tile_plan *plan, const fy_move *move);
 
-/* Numbers the lines of a tile so that a warp's threads meet in few banks of shared memory.
+/* Numbers the strips of a tile so that a warp's threads meet in few banks of shared memory.
  * `tile` has the strides of the two buffers. */
-void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search);
+void fy_plan_strips(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search);
 
 /* ---- One launch of either kernel ------------------------------------------------------------- */
 

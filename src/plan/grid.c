@@ -24,7 +24,8 @@ static void grow_in_order(fy_grid *grid, int rank, int64_t elements) {
     for (int a = 0; a < rank; a++) {
         int64_t n = grid->whole.axis[a].n;
         int64_t room = elements / (box_elements(grid) / grid->extent[a]);
-        /* Whole multiples of 128 elements keep every box as aligned as the first. */
+        /* Whole multiples of 128 elements keep every box as aligned as the first. From 1024 on,
+         * that gives up an eighth at most. */
         grid->extent[a] = n <= room ? n : fy_max(room >= 1024 ? room / 128 * 128 : room, 1);
         if (grid->extent[a] < n) break;
     }
@@ -38,6 +39,7 @@ fy_grid fy_cut_in_order(const fy_move *move, int64_t elements) {
 }
 
 fy_grid fy_cut_chunks(const fy_move *move, int far, int64_t elements) {
+    /* A GPU's cache line on the near side, if that leaves runs long enough for the copy engine. */
     enum { NEAR_RUN_BYTES = 128, FAR_RUN_ELEMENTS = 1024 };
     fy_grid grid = unit_grid(move);
     int distinct = move->rank;

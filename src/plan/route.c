@@ -2,10 +2,10 @@
 
 /* The copy engine takes about 2 ns for each row, and more where rows straddle the bus's packets. */
 enum {
-    QUICK_ROW_BYTES = 2048,
-    WHOLE_PACKET_BYTES = 256,
-    REACHABLE_ROW_BYTES = 128,
-    FEW_ROWS = 4096
+    WHOLE_PACKET_BYTES = 256,  /* PCIe's usual payload */
+    QUICK_ROW_BYTES = 2048,    /* such a row takes 40 ns on the bus, which hides that cost */
+    REACHABLE_ROW_BYTES = 128, /* a shorter row takes less time on the bus than it costs to start */
+    FEW_ROWS = 4096            /* these cost no more than a kernel's launch */
 };
 
 bool fy_plan_dma(const fy_move *move, fy_dma *dma) {

@@ -3,9 +3,23 @@
 
 #include "plan/gpu_kernels.h"
 
-/* Shorter rows have more partial vectors than whole ones. */
-enum { LEAST_ROW_VECTORS = 2, LEAST_PAIRED_VECTORS = 24 };
+/* A row under two vectors has more partial vectors than whole ones. */
+enum { LEAST_ROW_VECTORS = 2 };
+
+/* From 24 vectors on, a row starts on a 32-byte sector, since few threads idle for that. */
+enum { LEAST_PAIRED_VECTORS = 24 };
+
+/* On a shorter row most threads would meet the border, so a copy and a separate border win. */
 enum { LEAST_PADDED_ROW_BYTES = 64 };
+
+/* A row's threads are rounded up, so that each of their accesses covers whole cache lines (32 or 8
+ * threads) or sectors (2). The unit grows with the row, which keeps the idle threads under 12%. */
+static int64_t round_row_threads(int64_t threads, int64_t least_unit) {
+    return fy_round_up(threads, threads > 256  ? 32
+                                : threads > 64 ? 8
+                                : threads > 16 ? 2
+                                               : least_unit);
+}
 
 static void count_items(fy_rows_plan *plan, const fy_move *move) {
     int64_t size[2] = {fy_side_size(move, FY_DST), fy_side_size(move, FY_SRC)};
@@ -16,7 +30,6 @@ static void count_items(fy_rows_plan *plan, const fy_move *move) {
     plan->has_vectors = !plan->is_misaligned && per_vector > 1 &&
                         fy_has_packed_rows(move, FY_DST) &&
                         length >= LEAST_ROW_VECTORS * per_vector;
-    /* Whole sectors and lines for each access, where few threads would idle for it. */
     int64_t paired = plan->has_vectors && length >= LEAST_PAIRED_VECTORS * per_vector ? 2 : 1;
     if (plan->has_vectors) {
         int64_t vector_bytes = per_vector * size[FY_DST], start = paired * vector_bytes;
@@ -24,11 +37,7 @@ static void count_items(fy_rows_plan *plan, const fy_move *move) {
         row_items = fy_ceil_div(most_before + length * size[FY_DST], vector_bytes);
         plan->start_bytes = (uint32_t)start;
     }
-    int64_t row_threads = fy_ceil_div(row_items, FY_ROWS_ITEMS);
-    row_threads = fy_round_up(row_threads, row_threads > 256  ? 32
-                                           : row_threads > 64 ? 8
-                                           : row_threads > 16 ? 2
-                                                              : paired);
+    const int64_t row_threads = round_row_threads(fy_ceil_div(row_items, FY_ROWS_ITEMS), paired);
     plan->row_threads = fy_divisor_of(row_threads);
     plan->threads = (uint32_t)(fy_elements(move) / length * row_threads);
     plan->blocks = (uint32_t)fy_ceil_div(plan->threads, FY_ROWS_THREADS);

@@ -1,6 +1,7 @@
 #include "plan/tile_shape.h"
 
-/* The cost of bytes that two tiles both move, or only both read, against those moved once. */
+/* The cost of bytes that two tiles both move, or only both read, against those moved once.
+ * Both are fitted to random permutes. */
 enum { REPEAT_PERCENT = 60, OVERLAP_PERCENT = 250 };
 
 typedef struct {
@@ -39,7 +40,8 @@ static int cut_axis(const search *s, const shape *tile, int side, int64_t *eleme
     return -1;
 }
 
-/* An extent near `nominal` that cuts the axis into nearly equal parts. */
+/* An extent near `nominal` that cuts the axis into nearly equal parts. It keeps any alignment to
+ * vectors or sectors that the axis has. */
 static int64_t even_extent(const fy_axis *axis, int64_t nominal, int64_t sector_bytes) {
     int64_t parts = fy_max(fy_ceil_div(axis->n - nominal / 4, nominal), 1);
     int64_t unit = nominal >= 32 ? 4 : 1;
@@ -50,9 +52,9 @@ static int64_t even_extent(const fy_axis *axis, int64_t nominal, int64_t sector_
     return fy_min(fy_round_up(fy_ceil_div(axis->n, parts), fy_min(unit, nominal)), axis->n);
 }
 
-/* Doubles the side with the shorter runs until the tile is full. The destination's count as
- * `halves` / 2 times shorter than they are. */
-static shape grow(const search *s, int64_t halves) {
+/* Doubles the side with the shorter runs until the tile is full. `dst_bias` favours long runs in
+ * the destination, whose misaligned writes cost most; 2 is neutral. */
+static shape grow(const search *s, int64_t dst_bias) {
     shape tile = {{1, 1, 1, 1, 1, 1, 1, 1, 1}};
     int doublings[FY_MAX_AXES] = {0};
     bool is_done[2] = {false, false};
@@ -60,7 +62,7 @@ static shape grow(const search *s, int64_t halves) {
         int64_t run[2];
         const int next[2] = {cut_axis(s, &tile, FY_DST, &run[FY_DST]),
                              cut_axis(s, &tile, FY_SRC, &run[FY_SRC])};
-        bool src_is_shorter = run[FY_SRC] * fy_side_size(s->move, FY_SRC) * halves <
+        bool src_is_shorter = run[FY_SRC] * fy_side_size(s->move, FY_SRC) * dst_bias <
                               run[FY_DST] * fy_side_size(s->move, FY_DST) * 2;
         int side = is_done[FY_DST] || (!is_done[FY_SRC] && src_is_shorter), a = next[side];
         if (a < 0) break;
@@ -75,7 +77,7 @@ static shape grow(const search *s, int64_t halves) {
     return tile;
 }
 
-/* The time for one element on this side, in bytes. */
+/* The cost of one element on this side, as the bytes that could move in its time. */
 static float side_cost(const search *s, const shape *tile, int side) {
     const fy_tile_goal *goal = s->goal;
     int64_t size = fy_side_size(s->move, side), span = size, elements = 1;
@@ -125,7 +127,7 @@ static void consider(search *s, const shape *tile) {
 
 enum { VARIANTS = 5 };
 
-/* The extent, those next to it that end on a line, its half and the whole axis. */
+/* Lists an extent, the nearest that end on a cache line, its half and the whole axis. */
 static int list_variants(const search *s, int a, int side, int64_t extent, int64_t *variants) {
     const fy_axis *axis = &s->move->axis[a];
     int64_t unit = s->goal->line_bytes / fy_alignment(axis->stride[side], s->goal->line_bytes);
@@ -161,7 +163,8 @@ fy_grid fy_cut_tiles(const fy_move *move, const fy_tile_goal *goal) {
     s.best = grow(&s, 2);
     if (fy_elements(move) >= goal->search_from) {
         consider_variants(&s, s.best);
-        for (int64_t halves = 6; halves <= 54; halves *= 3) consider_variants(&s, grow(&s, halves));
+        for (int64_t dst_bias = 6; dst_bias <= 54; dst_bias *= 3)
+            consider_variants(&s, grow(&s, dst_bias));
     }
     return fy_cut(move, s.best.extent);
 }

@@ -2,11 +2,20 @@
 #include "plan/gpu_kernels.h"
 #include "plan/tile_shape.h"
 
+/* With two buffers of this size, several blocks share a multiprocessor and hide each other's waits.
+ */
 enum { TILE_BYTES = 16 * FY_KIB };
 enum { MOST_BUFFER_BYTES = 32 * FY_KIB }; /* offsets in a buffer have 15 bits */
+
+/* From here on, half as many blocks still fill a large GPU. */
 enum { LEAST_PAIRED_TILES = 2048 };
+
+/* A warp's 32 vectors: the rows kernel moves longer rows at full speed. */
 enum { LONG_ROW_BYTES = 512 };
+
 enum { LINE_BYTES = 128 };
+
+/* A group of tiles with runs this long shares few cache lines with other groups. */
 enum { GROUP_RUN_BYTES = 2048 };
 
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes) {
@@ -106,7 +115,7 @@ static int64_t plan_side(fy_tile_side *out, const tiling *t, fy_move *tile, int 
     return bytes;
 }
 
-/* About `wanted` tiles or more, so that few are repeated to fill the last group. */
+/* A group of `wanted` tiles or a few more, so that few are repeated to fill the last group. */
 static int64_t group_length(int64_t count, int64_t wanted) {
     if (count <= 2 * wanted) return count;
     int64_t best = wanted;
@@ -202,13 +211,13 @@ static bool try_tiles(fy_tile_plan *plan, const fy_move *move, const fy_tile_goa
         out->shared_start = reserve(plan, bytes);
         out->table_start = reserve(plan, out->runs * (int64_t)sizeof(uint64_t));
     }
-    fy_plan_lines(plan, &tile, fy_elements(move) >= goal->search_from);
+    fy_plan_strips(plan, &tile, fy_elements(move) >= goal->search_from);
     plan_grid(plan, &t);
     /* Sharing the tables pays where instructions are the limit, rather than memory. */
     bool is_busy = plan->owned_bytes || fy_side_size(move, FY_DST) == 1;
     plan->blocks =
         is_busy && plan->tiles >= LEAST_PAIRED_TILES ? (plan->tiles + 1) / 2 : plan->tiles;
-    plan->lines_start = reserve(plan, plan->lines * (int64_t)sizeof(uint32_t));
+    plan->strips_start = reserve(plan, plan->strips * (int64_t)sizeof(uint32_t));
     plan->tiles_start = reserve(plan, 2 * (int64_t)FY_TILE_ENTRY_BYTES);
     return plan->shared_bytes <= FY_MOST_SHARED_BYTES;
 }

@@ -166,25 +166,25 @@ typedef struct ferry_rows_ {
 FERRY_API bool ferry_first_row_(ferry_rows_ *rows);
 FERRY_API bool ferry_next_row_(ferry_rows_ *rows);
 
-/* A GPU's thread takes a run: a few indices of one axis. Runs are numbered in memory order, and
+/* A GPU's thread takes a strip: a few indices of one axis. Strips are numbered in memory order, and
  * each axis has one digit of that number, which is number / faster % base. */
 typedef struct ferry_digit_ {
     /* Fixed-point reciprocals of `faster` and of `faster * base`, which replace division. */
     uint64_t per_faster, per_both;
     uint32_t base;
-    uint32_t scale, step; /* in indices: from run to run, and within one */
-    uint32_t last;        /* a run that starts past this index only pads a row to whole warps */
+    uint32_t scale, step; /* in indices: from strip to strip, and within one */
+    uint32_t last;        /* a strip that starts past this index only pads a row to whole warps */
 } ferry_digit_;
 
-typedef struct ferry_runs_ {
+typedef struct ferry_strips_ {
     ferry_digit_ axis[FERRY_MAX_RANK], along;
     uint32_t count;
-    uint32_t long_ones; /* runs whose `along` digit is below this have the first length */
+    uint32_t long_ones; /* strips whose `along` digit is below this have the first length */
     int32_t length[2];
-} ferry_runs_;
+} ferry_strips_;
 
 /* Also returns whether the view is narrow: its indices and offsets, in elements, fit in 31 bits. */
-FERRY_API bool ferry_plan_runs_(ferry_runs_ *runs, const ferry_view *view);
+FERRY_API bool ferry_plan_strips_(ferry_strips_ *strips, const ferry_view *view);
 
 /* When the scope is released, any change to the view's values is undone, and is this thread's
  * mistake. */

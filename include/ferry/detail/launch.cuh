@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "element.h"
-#include "runs.h"
+#include "strips.h"
 
 namespace ferry {
 
@@ -32,7 +32,7 @@ static auto pack_(const T &argument, const ferry_launch_ &launch) {
     } else if constexpr (is_view_<T>) {
         const ferry_view &view = argument;
         ferry_planned_view_ planned = {view, {}, {}, false};
-        planned.is_narrow = ferry_plan_runs_(&planned.runs, &view);
+        planned.is_narrow = ferry_plan_strips_(&planned.strips, &view);
         for (int a = 0; a < FERRY_MAX_RANK; a++)
             planned.last_index[a] = static_cast<int32_t>(view.shape.dim[a] - 1);
         planned.view.private_reserved[0] = mailbox;
@@ -118,9 +118,9 @@ static ferry_status launch_on_gpu_(ferry_launch_ &launch, Packed... packed) {
                                                ? entry_<Kernel, !FERRY_IS_CHECKED_, Packed...>
                                                : entry_<Kernel, false, Packed...>);
     constexpr uint32_t threads = FERRY_BLOCK_THREADS_;
-    ferry_runs_ runs;
-    ferry_plan_runs_(&runs, launch.arguments[0].view);
-    const uint32_t blocks = runs.count == 0 ? 1 : (runs.count + threads - 1) / threads;
+    ferry_strips_ strips;
+    ferry_plan_strips_(&strips, launch.arguments[0].view);
+    const uint32_t blocks = strips.count == 0 ? 1 : (strips.count + threads - 1) / threads;
     const size_t shared_bytes = needs_workers_<Packed...> ? ferry_whole_state_bytes_ : 0;
     const cudaStream_t queue = launch.stream ? launch.stream : cudaStreamLegacy;
     cudaError_t error = cudaLaunchKernel(entry, blocks, threads, arguments, shared_bytes, queue);

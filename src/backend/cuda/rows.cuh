@@ -199,10 +199,10 @@ template <class Size, int Count>
 FY_DEVICE void move_rows(const fy_rows_plan &plan, uint32_t block, uint32_t thread) {
     uint32_t number = block * FY_ROWS_THREADS + thread;
     if (number >= plan.threads) return;
-    const uint32_t lane = take_digit(number, plan.row_threads);
+    const uint32_t column = take_digit(number, plan.row_threads);
     const Row row = locate_row(plan, number);
     const uint32_t early = Count > 1 ? low_bits(row.dst, plan.start_bytes) / Size::dst : 0;
-    RowItems<Size, Count>{plan, row, static_cast<int>(lane * Count - early),
+    RowItems<Size, Count>{plan, row, static_cast<int>(column * Count - early),
                           static_cast<int>(plan.row_threads.value * Count)}
         .move();
 }

@@ -13,8 +13,8 @@ struct alignas(FY_TILE_ENTRY_BYTES / 2) Tile {
 };
 static_assert(sizeof(Tile) == FY_TILE_ENTRY_BYTES);
 
-/* An address, and its offset in shared memory. */
-struct Spot {
+/* Where one byte lies in global memory, and in shared memory. */
+struct Address {
     char *global;
     uint32_t shared;
 };
@@ -42,7 +42,7 @@ FY_DEVICE Tile locate_tile(const fy_tile_plan &plan, uint32_t number) {
     return tile;
 }
 
-/* The offset in global memory, above 16 bits of that in shared memory. */
+/* A run's table entry: its offset in global memory, above 16 bits of that in shared memory. */
 FY_DEVICE uint64_t run_entry(const fy_tile_side &side, uint32_t run) {
     uint64_t entry = 0;
     FY_NO_UNROLL for (int a = 0; a < side.rank; a++) {
@@ -53,18 +53,19 @@ FY_DEVICE uint64_t run_entry(const fy_tile_side &side, uint32_t run) {
     return entry;
 }
 
-constexpr uint32_t short_line = 0x8000;
+constexpr uint32_t short_strip = 0x8000;
 
-/* The offset in the source's buffer, above `short_line` and that in the destination's. */
-FY_DEVICE uint32_t line_entry(const fy_tile_plan &plan, uint32_t line) {
+/* A strip's table entry: its source offset in the high 16 bits, then the flag `short_strip`, then
+ * its destination offset. */
+FY_DEVICE uint32_t strip_entry(const fy_tile_plan &plan, uint32_t strip) {
     uint32_t to = plan.side[FY_DST].first, from = plan.side[FY_SRC].first, along = 0;
     FY_NO_UNROLL for (int d = 0; d < plan.digits; d++) {
-        uint32_t i = take_digit(line, plan.digit[d].base);
+        uint32_t i = take_digit(strip, plan.digit[d].base);
         to += i * plan.digit[d].shared_stride[FY_DST];
         from += i * plan.digit[d].shared_stride[FY_SRC];
         along += i * plan.digit[d].along;
     }
-    return from << 16 | (along >= plan.full_lines ? short_line : 0) | to;
+    return from << 16 | (along >= plan.full_strips ? short_strip : 0) | to;
 }
 
 /* A block's tiles lie far apart, so that neighbours run at the same time in different blocks. */
@@ -86,22 +87,23 @@ FY_DEVICE void write_tables(const fy_tile_plan &plan, char *shared, uint32_t blo
             table_entry<uint64_t>(shared, side.table_start, run) = run_entry(side, run);
         }
     }
-    FY_NO_UNROLL for (uint32_t line = thread; line < plan.lines; line += FY_TILE_THREADS) {
-        table_entry<uint32_t>(shared, plan.lines_start, line) = line_entry(plan, line);
+    FY_NO_UNROLL for (uint32_t strip = thread; strip < plan.strips; strip += FY_TILE_THREADS) {
+        table_entry<uint32_t>(shared, plan.strips_start, strip) = strip_entry(plan, strip);
     }
 }
 
-FY_DEVICE Spot origin_of(const fy_tile_plan &plan, const Tile &tile, int s) {
+FY_DEVICE Address origin_of(const fy_tile_plan &plan, const Tile &tile, int s) {
     return {tile.lowest[s],
             plan.side[s].shared_start + low_bits(tile.lowest[s], plan.side[s].granule)};
 }
 
-FY_DEVICE Spot locate_run(const fy_tile_side &side, char *shared, Spot origin, uint32_t run) {
+FY_DEVICE Address locate_run(const fy_tile_side &side, char *shared, Address origin, uint32_t run) {
     const uint64_t entry = table_entry<uint64_t>(shared, side.table_start, run);
     return {origin.global + (entry >> 16), origin.shared + static_cast<uint16_t>(entry)};
 }
 
-/* From sm_80 on this passes through no register, so a whole tile is in flight at once. */
+/* Global to shared memory. From sm_80 on, cp.async passes through no register, so a whole tile is
+ * in flight at once. */
 template <int Bytes>
 FY_DEVICE void fetch(char *shared, const char *global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -122,9 +124,9 @@ FY_DEVICE void await_fetches() {
 #endif
 }
 
-/* Calls body(spot of the run, granule's number in it) for this thread's granules. */
+/* Calls body(address of the run, granule's number in it) for this thread's granules. */
 template <class Body>
-FY_DEVICE void for_granules(const fy_tile_side &side, char *shared, Spot origin, uint32_t thread,
+FY_DEVICE void for_granules(const fy_tile_side &side, char *shared, Address origin, uint32_t thread,
                             Body body) {
     const uint32_t count = side.runs * side.run_granules.value;
     FY_NO_UNROLL for (uint32_t i = thread; i < count; i += FY_TILE_THREADS) {
@@ -134,9 +136,9 @@ FY_DEVICE void for_granules(const fy_tile_side &side, char *shared, Spot origin,
 }
 
 template <int Bytes, int Least, int Side>
-FY_DEVICE void move_exact(const fy_tile_side &side, char *shared, Spot origin, uint32_t thread) {
+FY_DEVICE void move_exact(const fy_tile_side &side, char *shared, Address origin, uint32_t thread) {
     if (Bytes == Least || side.granule == Bytes) {
-        for_granules(side, shared, origin, thread, [&](Spot run, uint32_t granule) {
+        for_granules(side, shared, origin, thread, [&](Address run, uint32_t granule) {
             char *near = shared + (run.shared + granule * Bytes);
             char *far = run.global + granule * Bytes;
             if constexpr (Side == FY_SRC)
@@ -154,10 +156,10 @@ FY_DEVICE void load_tile(const fy_tile_plan &plan, char *shared, uint32_t turn, 
     constexpr int V = FY_VECTOR_BYTES, S = Size::src;
     const fy_tile_side &side = plan.side[FY_SRC];
     const Tile &tile = table_entry<Tile>(shared, plan.tiles_start, turn);
-    const Spot origin = origin_of(plan, tile, FY_SRC);
+    const Address origin = origin_of(plan, tile, FY_SRC);
     if (!side.is_ragged) return move_exact<V, S, FY_SRC>(side, shared, origin, thread);
     auto for_vectors = [&](auto body) {
-        for_granules(side, shared, origin, thread, [&](Spot run, uint32_t granule) {
+        for_granules(side, shared, origin, thread, [&](Address run, uint32_t granule) {
             int offset = static_cast<int>(granule * V - run.shared % V);
             if (offset < static_cast<int>(side.run_bytes))
                 body(shared + (run.shared + offset), run.global + offset);
@@ -172,11 +174,11 @@ FY_DEVICE void load_tile(const fy_tile_plan &plan, char *shared, uint32_t turn, 
     });
 }
 
-/* In groups, whose loads are all issued before the first store waits for one. */
+/* Moves elements in groups, whose loads are all issued before the first store waits for one. */
 template <class Size, int Group, class Convert>
-FY_DEVICE void move_line(const fy_tile_plan &plan, char *to, const char *from, uint32_t length,
-                         Convert convert) {
-    const int to_step = plan.line_stride[FY_DST], from_step = plan.line_stride[FY_SRC];
+FY_DEVICE void move_strip(const fy_tile_plan &plan, char *to, const char *from, uint32_t length,
+                          Convert convert) {
+    const int to_step = plan.strip_stride[FY_DST], from_step = plan.strip_stride[FY_SRC];
     FY_NO_UNROLL for (; length >= Group; length -= Group) {
         Bits<Size::src> held[Group];
         FY_UNROLL for (int k = 0; k < Group; k++) held[k] = load<Size::src>(from + k * from_step);
@@ -186,7 +188,7 @@ FY_DEVICE void move_line(const fy_tile_plan &plan, char *to, const char *from, u
         to += Group * to_step;
     }
     if constexpr (Group > 1)
-        move_line<Size, Size::converts ? 1 : Group / 2>(plan, to, from, length, convert);
+        move_strip<Size, Size::converts ? 1 : Group / 2>(plan, to, from, length, convert);
 }
 
 template <class Size>
@@ -197,22 +199,22 @@ FY_DEVICE void rearrange_tile(const fy_tile_plan &plan, char *shared, uint32_t t
     const uint32_t to = origin_of(plan, tile, FY_DST).shared,
                    from = origin_of(plan, tile, FY_SRC).shared;
     with_conversion<Size>(plan.type, [&](auto convert) {
-        FY_NO_UNROLL for (uint32_t line = thread; line < plan.lines; line += FY_TILE_THREADS) {
-            const uint32_t entry = table_entry<uint32_t>(shared, plan.lines_start, line);
-            move_line<Size, group>(plan, shared + (to + entry % short_line),
-                                   shared + (from + (entry >> 16)),
-                                   plan.line_length - entry / short_line % 2, convert);
+        FY_NO_UNROLL for (uint32_t strip = thread; strip < plan.strips; strip += FY_TILE_THREADS) {
+            const uint32_t entry = table_entry<uint32_t>(shared, plan.strips_start, strip);
+            move_strip<Size, group>(plan, shared + (to + entry % short_strip),
+                                    shared + (from + (entry >> 16)),
+                                    plan.strip_length - entry / short_strip % 2, convert);
         }
     });
 }
 
 /* Stores the partial vector at one end of each run, a word to a thread. */
 template <int D>
-FY_DEVICE void store_ends(const fy_tile_side &side, char *shared, Spot origin, uint32_t edge_offset,
-                          uint32_t thread) {
+FY_DEVICE void store_ends(const fy_tile_side &side, char *shared, Address origin,
+                          uint32_t edge_offset, uint32_t thread) {
     constexpr uint32_t V = FY_VECTOR_BYTES, word = (D + 3) / 4 * 4, per_end = V / word;
     FY_NO_UNROLL for (uint32_t i = thread; i < side.runs * per_end; i += FY_TILE_THREADS) {
-        const Spot run = locate_run(side, shared, origin, i / per_end);
+        const Address run = locate_run(side, shared, origin, i / per_end);
         const uint32_t end = run.shared + side.run_bytes, edge = run.shared + edge_offset;
         if (edge % V == 0) continue;
         const uint32_t at = edge / V * V + i % per_end * word;
@@ -233,10 +235,10 @@ FY_DEVICE void store_tile(const fy_tile_plan &plan, char *shared, uint32_t turn,
     constexpr uint32_t V = FY_VECTOR_BYTES;
     const fy_tile_side &side = plan.side[FY_DST];
     const Tile tile = table_entry<Tile>(shared, plan.tiles_start, turn);
-    const Spot origin = origin_of(plan, tile, FY_DST);
+    const Address origin = origin_of(plan, tile, FY_DST);
     if (!side.is_ragged) return move_exact<V, Size::dst, FY_DST>(side, shared, origin, thread);
     const uint32_t start_unit = tile.is_first ? V : uint32_t{FY_SECTOR_BYTES};
-    for_granules(side, shared, origin, thread, [&](Spot run, uint32_t granule) {
+    for_granules(side, shared, origin, thread, [&](Address run, uint32_t granule) {
         const uint32_t address = low_bits(run.global, FY_SECTOR_BYTES);
         const uint32_t offset = granule * V + ((0 - address) & (start_unit - 1));
         const uint32_t end =

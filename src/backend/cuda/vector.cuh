@@ -105,7 +105,7 @@ struct Vector {
         }
     }
 
-    /* By selection, since an index would move the words to local memory. */
+    /* Picks a piece by selects, since an index would move the words to local memory. */
     template <int Piece>
     FY_DEVICE Bits<Piece> piece_at(uint32_t offset) const {
         if constexpr (Piece == bytes) {

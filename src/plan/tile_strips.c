@@ -1,9 +1,12 @@
-/* Plans for the tile kernel: which thread rearranges which elements. */
+/* Plans for the tile kernel: which thread rearranges which elements in shared memory. A thread
+ * takes a strip at a time, and strips are numbered so that a warp meets few bank conflicts. */
 #include "plan/gpu_kernels.h"
 
 enum { WARP = 32, BANK_BYTES = 4, ALL_BANKS_BYTES = 128 };
-enum { SHORTEST_LINE = 4, LONGEST_LINE = 32 };
-enum { LINE_START_PASSES = 12 }; /* the time to number and start a line */
+
+/* A shorter strip does not repay its table entry, and a longer one leaves threads idle. */
+enum { SHORTEST_STRIP = 4, LONGEST_STRIP = 32 };
+enum { STRIP_START_PASSES = 12 }; /* to start a strip, in passes over shared memory */
 
 /* Where the threads of a warp start, in each buffer. */
 typedef struct {
@@ -48,7 +51,7 @@ static int64_t small_factor(int64_t n) {
 typedef struct {
     fy_tile_plan *plan;
     fy_move left; /* what no digit counts yet */
-    int line_axis, last_axis;
+    int strip_axis, last_axis;
     int64_t along;
 } numbering;
 
@@ -62,9 +65,9 @@ static void add_digit(numbering *state, int a, int64_t base) {
         plan->digit[plan->digits++] = (fy_tile_digit){
             .base = fy_divisor_of(base),
             .shared_stride = {(int32_t)axis->stride[FY_DST], (int32_t)axis->stride[FY_SRC]},
-            .along = a == state->line_axis ? (uint32_t)state->along : 0};
+            .along = a == state->strip_axis ? (uint32_t)state->along : 0};
     }
-    if (a == state->line_axis) state->along *= base;
+    if (a == state->strip_axis) state->along *= base;
     state->last_axis = a;
     *axis = (fy_axis){axis->n / base, {axis->stride[FY_DST] * base, axis->stride[FY_SRC] * base}};
 }
@@ -94,22 +97,22 @@ static warp number_warp(numbering *state) {
 }
 
 /* Returns the conflicts of the first warp. */
-static int64_t plan_along(fy_tile_plan *plan, const fy_move *tile, int line_axis) {
+static int64_t plan_along(fy_tile_plan *plan, const fy_move *tile, int strip_axis) {
     numbering state = {
-        .plan = plan, .left = *tile, .line_axis = line_axis, .last_axis = -1, .along = 1};
+        .plan = plan, .left = *tile, .strip_axis = strip_axis, .last_axis = -1, .along = 1};
     plan->digits = 0;
 
-    /* Lines interleave, so that neighbouring threads can take neighbouring elements. */
-    fy_axis *axis = &state.left.axis[state.line_axis];
-    int64_t longest = fy_clamp(fy_elements(tile) / FY_TILE_THREADS, 1, LONGEST_LINE);
+    /* Strips interleave, so that neighbouring threads can take neighbouring elements. */
+    fy_axis *axis = &state.left.axis[state.strip_axis];
+    int64_t longest = fy_clamp(fy_elements(tile) / FY_TILE_THREADS, 1, LONGEST_STRIP);
     int64_t step = fy_ceil_div(axis->n, longest);
     if (step > 2) step = fy_min(fy_round_up(step, 4), axis->n);
-    plan->line_length = (uint32_t)fy_ceil_div(axis->n, step);
-    plan->full_lines = (uint32_t)(axis->n - (plan->line_length - 1) * step);
+    plan->strip_length = (uint32_t)fy_ceil_div(axis->n, step);
+    plan->full_strips = (uint32_t)(axis->n - (plan->strip_length - 1) * step);
     for (int side = 0; side < 2; side++)
-        plan->line_stride[side] = (int32_t)(step * axis->stride[side]);
+        plan->strip_stride[side] = (int32_t)(step * axis->stride[side]);
     axis->n = step;
-    plan->lines = (uint32_t)fy_elements(&state.left);
+    plan->strips = (uint32_t)fy_elements(&state.left);
 
     const warp lanes = number_warp(&state);
     if (state.last_axis >= 0)
@@ -119,16 +122,17 @@ static int64_t plan_along(fy_tile_plan *plan, const fy_move *tile, int line_axis
     return conflicts(&lanes, tile);
 }
 
-/* In passes over shared memory. The threads that have most lines also hold up the others. */
+/* The time to rearrange a tile, in passes over shared memory. The threads that have most strips
+ * also hold up the others. */
 static int64_t time_of(const fy_tile_plan *plan, const fy_move *tile, int64_t extra_passes) {
     int64_t passes = 1 + extra_passes;
     for (int side = 0; side < 2; side++)
         passes += fy_ceil_div(fy_side_size(tile, side), BANK_BYTES);
-    return fy_ceil_div(plan->lines, WARP) * (plan->line_length * passes + LINE_START_PASSES) +
-           fy_ceil_div(plan->lines, FY_TILE_THREADS) * plan->line_length * 4;
+    return fy_ceil_div(plan->strips, WARP) * (plan->strip_length * passes + STRIP_START_PASSES) +
+           fy_ceil_div(plan->strips, FY_TILE_THREADS) * plan->strip_length * 4;
 }
 
-void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search) {
+void fy_plan_strips(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search) {
     int longest = 0;
     for (int a = 1; a < tile->rank; a++)
         if (tile->axis[a].n > tile->axis[longest].n) longest = a;
@@ -136,7 +140,7 @@ void fy_plan_lines(fy_tile_plan *plan, const fy_move *tile, bool is_worth_search
     if (extra_passes == 0 || !is_worth_search) return;
     int64_t least = time_of(plan, tile, extra_passes);
     for (int a = 0; a < tile->rank; a++) {
-        if (a == longest || tile->axis[a].n < SHORTEST_LINE) continue;
+        if (a == longest || tile->axis[a].n < SHORTEST_STRIP) continue;
         fy_tile_plan other = *plan;
         extra_passes = plan_along(&other, tile, a);
         int64_t time = time_of(&other, tile, extra_passes);

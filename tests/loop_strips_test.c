@@ -1,5 +1,5 @@
 /* The way that FERRY_FOR_EACH shares a view among a GPU's threads, walked on the CPU. */
-#include <ferry/detail/runs.h>
+#include <ferry/detail/strips.h>
 
 #include "support/suite.h"
 
@@ -17,7 +17,7 @@ static ferry_view large_random_view(void) {
     return ferry_alloc(FERRY_U8, shape, order | (is_pitched ? FERRY_PITCHED : 0), FERRY_HOST);
 }
 
-static void gpu_runs_cover_each_index_once(void **state) {
+static void gpu_strips_cover_each_index_once(void **state) {
     site(state);
     if (case_count(100) < 100) skip();
     for (int i = 0; i < 60; i++) {
@@ -26,16 +26,16 @@ static void gpu_runs_cover_each_index_once(void **state) {
         assert_ok(ferry_fill(view, 0, NULL));
         int64_t left = 1;
         for (int a = 0; a < rank; a++) left *= view.shape.dim[a];
-        ferry_runs_ runs = ferry_plain_runs_(view.shape, one_in(2));
-        if (i % 4) ferry_plan_runs_(&runs, &view);
-        ferry_run_ run = {0};
-        for (uint32_t number = 0; number < runs.count; number++)
-            for (ferry_begin_run_(&run, &runs, number, rank); run.length > 0;
-                 ferry_step_run_(&run, &runs, rank), left--) {
+        ferry_strips_ strips = ferry_plain_strips_(view.shape, one_in(2));
+        if (i % 4) ferry_plan_strips_(&strips, &view);
+        ferry_strip_ strip = {0};
+        for (uint32_t number = 0; number < strips.count; number++)
+            for (ferry_begin_strip_(&strip, &strips, number, rank); strip.length > 0;
+                 ferry_step_strip_(&strip, &strips, rank), left--) {
                 uint8_t *mark = view.data;
                 for (int a = 0; a < rank; a++) {
-                    if (run.at[a] >= view.shape.dim[a]) fail_msg("case %d leaves axis %d", i, a);
-                    mark += run.at[a] * view.stride[a];
+                    if (strip.at[a] >= view.shape.dim[a]) fail_msg("case %d leaves axis %d", i, a);
+                    mark += strip.at[a] * view.stride[a];
                 }
                 if (++*mark != 1) fail_msg("case %d visits an index twice", i);
             }
@@ -44,4 +44,4 @@ static void gpu_runs_cover_each_index_once(void **state) {
     }
 }
 
-TEST_LIST(runs_tests, ON_HOST(gpu_runs_cover_each_index_once));
+TEST_LIST(loop_strips_tests, ON_HOST(gpu_strips_cover_each_index_once));

@@ -1,6 +1,6 @@
-/* Cuts a view into the runs of a GPU's FERRY_FOR_EACH.
+/* Cuts a view into the strips of a GPU's FERRY_FOR_EACH.
  *
- * Neighbouring threads take neighbouring runs, so a warp's accesses coalesce along the fastest
+ * Neighbouring threads take neighbouring strips, so a warp's accesses coalesce along the fastest
  * axis. Each thread then steps along a slow axis, which spreads the cost of finding its first
  * index. */
 #include <ferry/detail/exports.h>
@@ -11,8 +11,8 @@
 enum {
     WARP = 32,
     CACHE_LINE = 128,
-    LONGEST_RUN = 8,
-    BUSY_THREADS = 1 << 19 /* about two waves of a large GPU; below that, runs get shorter */
+    LONGEST_STRIP = 8,     /* enough to hide the cost of finding the first index */
+    BUSY_THREADS = 1 << 19 /* about two waves of a large GPU; below that, strips get shorter */
 };
 
 /* The bytes between neighbours on an axis. One of length 1 counts as the slowest. */
@@ -20,46 +20,47 @@ static int64_t gap(const ferry_view *view, int axis) {
     return view->shape.dim[axis] < 2 ? INT64_MAX : llabs(view->stride[axis]);
 }
 
-/* The slowest axis that has room for a whole run, or else the longest. */
-static int run_axis(const ferry_view *view, const fy_order *order, int64_t count) {
+/* The slowest axis that has room for a whole strip, or else the longest. */
+static int strip_axis(const ferry_view *view, const fy_order *order, int64_t count) {
     int longest = 0;
     for (int turn = view->shape.rank - 1; turn >= 0; turn--) {
         const int axis = order->axis[turn];
         const int64_t n = view->shape.dim[axis];
-        if (n >= LONGEST_RUN && count / n <= INT32_MAX) return axis;
+        if (n >= LONGEST_STRIP && count / n <= INT32_MAX) return axis;
         if (n > view->shape.dim[longest]) longest = axis;
     }
     return longest;
 }
 
 /* A warp that straddles cache lines would halve a kernel's speed. Where rows of four warps or more
- * start on lines, idle threads therefore pad each to whole warps. */
-static int64_t padded_row(const ferry_view *view, const fy_order *order, int along, int64_t lines) {
+ * start on cache lines, idle threads therefore pad each to whole warps. */
+static int64_t padded_row(const ferry_view *view, const fy_order *order, int along,
+                          int64_t across) {
     const int64_t row = view->shape.dim[order->axis[0]];
-    const bool pads = along != order->axis[0] && row >= 4 * WARP && lines < INT32_MAX / 2 &&
+    const bool pads = along != order->axis[0] && row >= 4 * WARP && across < INT32_MAX / 2 &&
                       gap(view, order->axis[1]) % CACHE_LINE == 0;
     return pads ? fy_round_up(row, WARP) : row;
 }
 
 typedef struct {
-    int64_t pieces, length;
-    bool interleaves; /* a run takes every pieces-th index, not neighbouring ones */
+    int64_t count, length;
+    bool interleaves; /* a strip takes every count-th index, not neighbouring ones */
 } axis_cut;
 
-/* `lines` is the number of threads for each piece of the axis. */
-static axis_cut cut_axis(int64_t n, int64_t step_bytes, int64_t lines) {
-    const int64_t wanted = fy_clamp(n * lines / BUSY_THREADS, 1, LONGEST_RUN);
-    const int64_t most_pieces = INT32_MAX / lines;
+/* `across` is the number of threads for each strip of the axis. */
+static axis_cut cut_axis(int64_t n, int64_t step_bytes, int64_t across) {
+    const int64_t wanted = fy_clamp(n * across / BUSY_THREADS, 1, LONGEST_STRIP);
+    const int64_t most_strips = INT32_MAX / across;
     /* With steps under two cache lines a warp spans this axis, and interleaving keeps it together.
      */
-    axis_cut cut = {fy_min(fy_ceil_div(n, wanted), most_pieces), 0, step_bytes < 2 * CACHE_LINE};
+    axis_cut cut = {fy_min(fy_ceil_div(n, wanted), most_strips), 0, step_bytes < 2 * CACHE_LINE};
     /* Where one step would shift a warp off its cache lines, a multiple of 32 steps does not. A
      * short axis settles for 8, which keeps to the 32-byte sectors of floats. */
-    const int64_t aligned = fy_round_up(cut.pieces, n >= 4 * WARP ? WARP : 8);
-    if (step_bytes % CACHE_LINE != 0 && aligned <= n / 2 && aligned <= most_pieces)
+    const int64_t aligned = fy_round_up(cut.count, n >= 4 * WARP ? WARP : 8);
+    if (step_bytes % CACHE_LINE != 0 && aligned <= n / 2 && aligned <= most_strips)
         cut = (axis_cut){aligned, 0, true};
-    cut.length = fy_ceil_div(n, cut.pieces);
-    if (!cut.interleaves) cut.pieces = fy_ceil_div(n, cut.length);
+    cut.length = fy_ceil_div(n, cut.count);
+    if (!cut.interleaves) cut.count = fy_ceil_div(n, cut.length);
     return cut;
 }
 
@@ -75,35 +76,35 @@ static bool is_narrow(const ferry_view *view) {
     return reach < INT32_MAX;
 }
 
-bool ferry_plan_runs_(ferry_runs_ *runs, const ferry_view *view) {
-    *runs = (ferry_runs_){.count = 0};
+bool ferry_plan_strips_(ferry_strips_ *strips, const ferry_view *view) {
+    *strips = (ferry_strips_){.count = 0};
     const int64_t count = fy_count(&view->shape);
     if (count == 0 || view->shape.rank == 0) return is_narrow(view);
     const fy_order order = fy_loop_order(&view->shape, view->stride);
-    const int along = run_axis(view, &order, count);
+    const int along = strip_axis(view, &order, count);
     const int64_t n = view->shape.dim[along], row = view->shape.dim[order.axis[0]];
     const int64_t padded = padded_row(view, &order, along, count / n);
     const axis_cut cut =
         cut_axis(n, gap(view, along), padded == row ? count / n : count / n / row * padded);
 
-    runs->long_ones =
-        (uint32_t)(cut.interleaves ? n - (cut.length - 1) * cut.pieces : cut.pieces - 1);
-    runs->length[0] = (int32_t)cut.length;
-    runs->length[1] =
-        (int32_t)(cut.interleaves ? cut.length - 1 : n - (cut.pieces - 1) * cut.length);
-    runs->count = 1;
+    strips->long_ones =
+        (uint32_t)(cut.interleaves ? n - (cut.length - 1) * cut.count : cut.count - 1);
+    strips->length[0] = (int32_t)cut.length;
+    strips->length[1] =
+        (int32_t)(cut.interleaves ? cut.length - 1 : n - (cut.count - 1) * cut.length);
+    strips->count = 1;
     for (int turn = 0; turn < view->shape.rank; turn++) {
         const int axis = order.axis[turn];
         const bool is_cut = axis == along;
-        ferry_digit_ *digit = &runs->axis[axis];
-        digit->base = (uint32_t)(is_cut ? cut.pieces : turn == 0 ? padded : view->shape.dim[axis]);
+        ferry_digit_ *digit = &strips->axis[axis];
+        digit->base = (uint32_t)(is_cut ? cut.count : turn == 0 ? padded : view->shape.dim[axis]);
         digit->last = turn == 0 && padded != row ? (uint32_t)row - 1 : UINT32_MAX;
         digit->scale = (uint32_t)(is_cut && !cut.interleaves ? cut.length : 1);
-        digit->step = (uint32_t)(!is_cut ? 0 : cut.interleaves ? cut.pieces : 1);
-        digit->per_faster = UINT64_MAX / runs->count;
-        runs->count *= digit->base;
-        digit->per_both = UINT64_MAX / runs->count;
+        digit->step = (uint32_t)(!is_cut ? 0 : cut.interleaves ? cut.count : 1);
+        digit->per_faster = UINT64_MAX / strips->count;
+        strips->count *= digit->base;
+        digit->per_both = UINT64_MAX / strips->count;
     }
-    runs->along = runs->axis[along];
+    strips->along = strips->axis[along];
     return is_narrow(view);
 }
