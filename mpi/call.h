@@ -40,12 +40,12 @@ ferry_status agree(call *c);
 /* Notes whatever would make ferry_copy refuse to write that type into the view. */
 void check_destination(call *c, ferry_view dst, ferry_dtype from);
 
-/* Makes the buffer fit `count` pieces of such a view. */
-void reserve(call *c, int count, ferry_view view, ferry_dtype wire);
+/* Makes the buffer fit `count` chunks of such a view. */
+void reserve(call *c, int count, ferry_view view, ferry_dtype sent);
 
-/* Views travel in row-major pieces, which depend only on the shape and the type on the wire. */
-int64_t piece_count(ferry_shape shape, ferry_dtype wire);
-ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index);
+/* Views travel in row-major chunks, which depend only on the shape and the type that is sent. */
+int64_t chunk_count(ferry_shape shape, ferry_dtype sent);
+ferry_view chunk_of(ferry_view view, ferry_dtype sent, int64_t index);
 
 typedef struct {
     ferry_view view;
@@ -53,7 +53,7 @@ typedef struct {
     int bytes;
 } packet;
 
-packet packet_for(const call *c, int position, ferry_view piece, ferry_dtype wire);
+packet packet_for(const call *c, int position, ferry_view chunk, ferry_dtype sent);
 
 /* Such views travel with their axes reversed, so that packing need not transpose. */
 bool is_column_major(ferry_view view);

@@ -92,7 +92,7 @@ static void copy_sides(call *c, const int *peer, const ferry_view *dst, const fe
         if (peer[side] != MPI_PROC_NULL) note(c, ferry_copy(dst[side], src[side], NULL));
 }
 
-static void swap_pieces(call *c, const int *peer, const ferry_view *out, const ferry_view *in) {
+static void swap_chunks(call *c, const int *peer, const ferry_view *out, const ferry_view *in) {
     packet p[4]; /* two that arrive, then two that leave */
     MPI_Request requests[4];
     for (int i = 0; i < 4; i++) p[i] = packet_for(c, i, *in, in->dtype);
@@ -121,11 +121,11 @@ static void exchange_along(job *j, int axis) {
             note(&j->call, ferry_copy(in[1], out[0], NULL));
             continue;
         }
-        const ferry_dtype wire = j->array.dtype;
-        for (int64_t i = 0, count = piece_count(in->shape, wire); i < count; i++)
-            swap_pieces(&j->call, peer,
-                        (ferry_view[]){piece_of(out[0], wire, i), piece_of(out[1], wire, i)},
-                        (ferry_view[]){piece_of(in[0], wire, i), piece_of(in[1], wire, i)});
+        const ferry_dtype sent = j->array.dtype;
+        for (int64_t i = 0, count = chunk_count(in->shape, sent); i < count; i++)
+            swap_chunks(&j->call, peer,
+                        (ferry_view[]){chunk_of(out[0], sent, i), chunk_of(out[1], sent, i)},
+                        (ferry_view[]){chunk_of(in[0], sent, i), chunk_of(in[1], sent, i)});
     }
 }
 

@@ -57,36 +57,36 @@ static void check_claims(job *j) {
 }
 
 /* The source's type. */
-static ferry_dtype wire_of(const job *j, int rank) {
+static ferry_dtype sent_type(const job *j, int rank) {
     return j->scatters ? j->claims[j->root].whole.dtype : j->claims[rank].part.dtype;
 }
 
 static void prepare(job *j) {
     call *c = &j->call;
-    if (j->scatters) check_destination(c, j->part, wire_of(j, c->rank));
+    if (j->scatters) check_destination(c, j->part, sent_type(j, c->rank));
     if (c->rank != j->root) {
-        reserve(c, 1, j->part, wire_of(j, c->rank));
+        reserve(c, 1, j->part, sent_type(j, c->rank));
         return;
     }
     for (int r = 0; r < c->size; r++) {
-        if (r > 0 && wire_of(j, r) == wire_of(j, r - 1)) continue;
-        if (!j->scatters) check_destination(c, j->whole, wire_of(j, r));
-        reserve(c, 1, j->whole, wire_of(j, r));
+        if (r > 0 && sent_type(j, r) == sent_type(j, r - 1)) continue;
+        if (!j->scatters) check_destination(c, j->whole, sent_type(j, r));
+        reserve(c, 1, j->whole, sent_type(j, r));
     }
 }
 
-static void pass(job *j, ferry_view view, ferry_dtype wire, int peer, bool sends) {
+static void pass(job *j, ferry_view view, ferry_dtype sent, int peer, bool sends) {
     call *c = &j->call;
     if (j->claims[j->root].is_column_major) view = ferry_permute(view, NULL);
-    for (int64_t i = 0, count = piece_count(view.shape, wire); i < count; i++) {
-        const ferry_view piece = piece_of(view, wire, i);
-        const packet p = packet_for(c, 0, piece, wire);
+    for (int64_t i = 0, count = chunk_count(view.shape, sent); i < count; i++) {
+        const ferry_view chunk = chunk_of(view, sent, i);
+        const packet p = packet_for(c, 0, chunk, sent);
         if (sends) {
-            note(c, ferry_copy(p.view, piece, NULL));
+            note(c, ferry_copy(p.view, chunk, NULL));
             note_mpi(c, MPI_Send(p.data, p.bytes, MPI_BYTE, peer, 0, c->comm));
         } else {
             note_mpi(c, MPI_Recv(p.data, p.bytes, MPI_BYTE, peer, 0, c->comm, MPI_STATUS_IGNORE));
-            note(c, ferry_copy(piece, p.view, NULL));
+            note(c, ferry_copy(chunk, p.view, NULL));
         }
     }
 }
@@ -101,7 +101,8 @@ static void serve(job *j) {
     for (int r = 0; r < j->call.size; r++) {
         const int64_t stop = start + j->claims[r].part.shape.dim[j->axis];
         if (r != j->root)
-            pass(j, ferry_slice(j->whole, j->axis, start, stop, 1), wire_of(j, r), r, j->scatters);
+            pass(j, ferry_slice(j->whole, j->axis, start, stop, 1), sent_type(j, r), r,
+                 j->scatters);
         start = stop;
     }
     if (j->scatters) note(&j->call, ferry_copy(j->part, own, NULL));
@@ -125,7 +126,7 @@ static ferry_status run_steps(job *j) {
     if (c->rank == j->root)
         serve(j);
     else
-        pass(j, j->part, wire_of(j, c->rank), j->root, !j->scatters);
+        pass(j, j->part, sent_type(j, c->rank), j->root, !j->scatters);
     return agree(c);
 }
 

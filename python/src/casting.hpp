@@ -6,12 +6,14 @@
 
 #include "status.hpp"
 
-enum class Kind { truth, natural, whole, real, complex };
+// NumPy's kinds b, u, i, f and c, in its order for same_kind.
+enum class Kind { boolean, unsigned_integer, signed_integer, floating, complex };
 
 inline Kind kind_of(ferry_dtype dtype) {
-    if (dtype == FERRY_BOOL) return Kind::truth;
-    if (dtype <= FERRY_U64) return (dtype - FERRY_I8) % 2 ? Kind::natural : Kind::whole;
-    return dtype <= FERRY_F64 ? Kind::real : Kind::complex;
+    if (dtype == FERRY_BOOL) return Kind::boolean;
+    if (dtype <= FERRY_U64)
+        return (dtype - FERRY_I8) % 2 ? Kind::unsigned_integer : Kind::signed_integer;
+    return dtype <= FERRY_F64 ? Kind::floating : Kind::complex;
 }
 
 inline bool is_integer(ferry_dtype dtype) { return dtype >= FERRY_I8 && dtype <= FERRY_U64; }

@@ -1,62 +1,68 @@
-// The layouts that DLPack 1.x specifies.
+// The layouts that DLPack 1.x specifies, under its own names.
 #pragma once
 
 #include <cstdint>
 #include <ferry/ferry.h>
 
-namespace dl {
+enum DLDeviceType : int32_t { kDLCPU = 1, kDLCUDA = 2, kDLCUDAHost = 3, kDLCUDAManaged = 13 };
 
-enum : int32_t { cpu = 1, cuda = 2, pinned = 3, managed = 13 };
-constexpr uint64_t read_only_flag = 1, copied_flag = 2;
+enum DLDataTypeCode : uint8_t {
+    kDLInt = 0,
+    kDLUInt = 1,
+    kDLFloat = 2,
+    kDLBfloat = 4,
+    kDLComplex = 5,
+    kDLBool = 6
+};
 
-struct Type {
+constexpr uint64_t DLPACK_FLAG_BITMASK_READ_ONLY = 1, DLPACK_FLAG_BITMASK_IS_COPIED = 2;
+
+struct DLDataType {
     uint8_t code, bits;
     uint16_t lanes;
 
-    bool operator==(const Type &other) const {
+    bool operator==(const DLDataType &other) const {
         return code == other.code && bits == other.bits && lanes == other.lanes;
     }
 };
 
-inline Type type_of(ferry_dtype dtype) {
-    enum : uint8_t { whole = 0, natural = 1, real = 2, brain = 4, complex = 5, truth = 6 };
-    constexpr uint8_t codes[] = {0,     truth,   whole, natural, whole, natural, whole,   natural,
-                                 whole, natural, real,  brain,   real,  real,    complex, complex};
+inline DLDataType dlpack_type(ferry_dtype dtype) {
+    constexpr uint8_t codes[] = {0,        kDLBool,  kDLInt,     kDLUInt,   kDLInt,   kDLUInt,
+                                 kDLInt,   kDLUInt,  kDLInt,     kDLUInt,   kDLFloat, kDLBfloat,
+                                 kDLFloat, kDLFloat, kDLComplex, kDLComplex};
     return {codes[dtype], static_cast<uint8_t>(8 * ferry_dtype_size(dtype)), 1};
 }
 
-struct Tensor {
+struct DLTensor {
     void *data;
-    int32_t device_type, device_id, rank;
-    Type type;
+    int32_t device_type, device_id, ndim;
+    DLDataType dtype;
     int64_t *shape, *strides;
     uint64_t byte_offset;
 };
 
-struct Legacy {
+struct DLManagedTensor {
     static constexpr const char *name = "dltensor", *used_name = "used_dltensor";
-    Tensor tensor;
-    void *manager;
-    void (*deleter)(Legacy *);
+    DLTensor dl_tensor;
+    void *manager_ctx;
+    void (*deleter)(DLManagedTensor *);
 };
 
-struct Versioned {
+struct DLManagedTensorVersioned {
     static constexpr const char *name = "dltensor_versioned",
                                 *used_name = "used_dltensor_versioned";
     uint32_t major, minor;
-    void *manager;
-    void (*deleter)(Versioned *);
+    void *manager_ctx;
+    void (*deleter)(DLManagedTensorVersioned *);
     uint64_t flags;
-    Tensor tensor;
+    DLTensor dl_tensor;
 };
 
 // What a type's __dlpack_c_exchange_api__ points to.
-struct Exchange {
+struct DLPackExchangeAPI {
     uint32_t major, minor;
-    void *older, *allocate;
-    int (*from_object)(void *object, Versioned **out);
-    void *to_object, *borrow;
-    int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
+    void *prev_api, *managed_tensor_allocator;
+    int (*managed_tensor_from_py_object_no_sync)(void *object, DLManagedTensorVersioned **out);
+    void *managed_tensor_to_py_object_no_sync, *dltensor_from_py_object_no_sync;
+    int (*current_work_stream)(int32_t device_type, int32_t device_id, void **stream);
 };
-
-} // namespace dl

@@ -36,19 +36,19 @@ nb::object capsule_of(const View &source, uint64_t flags) {
     }
     // Pinned memory passes as the CPU's, which every consumer takes.
     const bool on_gpu = is_gpu(view.place);
-    made->managed.tensor = {view.data,
-                            on_gpu ? dl::cuda : dl::cpu,
-                            on_gpu ? view.place - FERRY_GPU(0) : 0,
-                            view.shape.rank,
-                            dl::type_of(view.dtype),
-                            view.shape.dim,
-                            made->strides,
-                            0};
-    made->managed.manager = made.get();
+    made->managed.dl_tensor = {view.data,
+                               on_gpu ? kDLCUDA : kDLCPU,
+                               on_gpu ? view.place - FERRY_GPU(0) : 0,
+                               view.shape.rank,
+                               dlpack_type(view.dtype),
+                               view.shape.dim,
+                               made->strides,
+                               0};
+    made->managed.manager_ctx = made.get();
     made->managed.deleter = [](Managed *managed) {
-        delete static_cast<Export<Managed> *>(managed->manager);
+        delete static_cast<Export<Managed> *>(managed->manager_ctx);
     };
-    if constexpr (std::is_same_v<Managed, dl::Versioned>) {
+    if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
         made->managed.major = 1;
         made->managed.flags = flags;
     }
@@ -69,11 +69,12 @@ const void *library_of(const void *address, std::string_view *name = nullptr) {
 nb::object export_capsule(const View &view, bool is_versioned, bool is_copy) {
     const bool is_read_only = view.memory->is_read_only;
     if (is_versioned)
-        return capsule_of<dl::Versioned>(view, (is_read_only ? dl::read_only_flag : 0) |
-                                                   (is_copy ? dl::copied_flag : 0));
+        return capsule_of<DLManagedTensorVersioned>(
+            view, (is_read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
+                      (is_copy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0));
     if (is_read_only)
         fail(PyExc_BufferError, "the array is read-only, which only DLPack 1 can say");
-    return capsule_of<dl::Legacy>(view, 0);
+    return capsule_of<DLManagedTensor>(view, 0);
 }
 
 bool is_called_by_pytorch() {

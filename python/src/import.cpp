@@ -84,19 +84,19 @@ View from_buffer(nb::handle object) {
     return result;
 }
 
-ferry_view view_of(const dl::Tensor &tensor) {
+ferry_view view_of(const DLTensor &tensor) {
     ferry_dtype dtype = FERRY_C128;
-    while (dtype && !(dl::type_of(dtype) == tensor.type)) dtype--;
+    while (dtype && !(dlpack_type(dtype) == tensor.dtype)) dtype--;
     if (!dtype)
         fail(PyExc_TypeError, "Ferry has no type for DLPack's code " +
-                                  std::to_string(tensor.type.code) + " of " +
-                                  std::to_string(tensor.type.bits) + " bits");
+                                  std::to_string(tensor.dtype.code) + " of " +
+                                  std::to_string(tensor.dtype.bits) + " bits");
     const int32_t device = tensor.device_type;
-    if (device != dl::cpu && device != dl::cuda && device != dl::pinned && device != dl::managed)
+    if (device != kDLCPU && device != kDLCUDA && device != kDLCUDAHost && device != kDLCUDAManaged)
         fail(PyExc_BufferError, "the array is on DLPack device type " + std::to_string(device) +
                                     ", which is neither the CPU nor CUDA");
-    const ferry_place place = device == dl::cuda ? FERRY_GPU(tensor.device_id) : FERRY_AUTO;
-    const ferry_shape shape = shape_from(tensor.rank, tensor.shape);
+    const ferry_place place = device == kDLCUDA ? FERRY_GPU(tensor.device_id) : FERRY_AUTO;
+    const ferry_shape shape = shape_from(tensor.ndim, tensor.shape);
     const char *data = static_cast<const char *>(tensor.data) + tensor.byte_offset;
     if (!tensor.strides) return ferry_wrap(data, dtype, shape, FERRY_ROW_MAJOR, place);
     int64_t strides[FERRY_MAX_RANK];
@@ -104,7 +104,7 @@ ferry_view view_of(const dl::Tensor &tensor) {
     for (int a = 0; a < shape.rank; a++)
         strides[a] = static_cast<int64_t>(static_cast<uint64_t>(tensor.strides[a]) *
                                           ferry_dtype_size(dtype));
-    if (device != dl::cuda) return ferry_wrap_strided(data, dtype, shape, strides, place);
+    if (device != kDLCUDA) return ferry_wrap_strided(data, dtype, shape, strides, place);
     // The producer knows its GPU, and having CUDA confirm it would take a microsecond.
     ferry_view view = checked(ferry_wrap(data, dtype, FERRY_SHAPE(0), FERRY_ROW_MAJOR, place));
     view.shape = shape;
@@ -117,13 +117,14 @@ View adopt(Managed *managed, bool is_read_only) {
     View result = foreign([managed](const Memory &) {
         if (managed->deleter) managed->deleter(managed);
     });
-    if constexpr (std::is_same_v<Managed, dl::Versioned>) {
+    if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
         if (managed->major != 1)
             fail(PyExc_BufferError, "Ferry reads DLPack 1, not " + std::to_string(managed->major));
         // Writing to a copy would be lost.
-        is_read_only |= (managed->flags & (dl::read_only_flag | dl::copied_flag)) != 0;
+        is_read_only |=
+            (managed->flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) != 0;
     }
-    describe(result, view_of(managed->tensor), is_read_only);
+    describe(result, view_of(managed->dl_tensor), is_read_only);
     return result;
 }
 
@@ -147,17 +148,18 @@ bool requires_grad(nb::handle object) {
 View through_exchange(nb::handle object, ferry_stream stream) {
     const nb::handle capsule = of_class(object, NAME("__dlpack_c_exchange_api__"));
     if (!capsule.is_valid() || !PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api")) return {};
-    const auto *exchange =
-        static_cast<dl::Exchange *>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+    const auto *exchange = static_cast<DLPackExchangeAPI *>(
+        PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
     // PyTorch refuses a gradient or a lazy conjugate only in __dlpack__.
     if (exchange->major != 1 || requires_grad(object)) return {};
-    dl::Versioned *managed = nullptr;
-    if (exchange->from_object(object.ptr(), &managed) != 0) throw nb::python_error();
+    DLManagedTensorVersioned *managed = nullptr;
+    if (exchange->managed_tensor_from_py_object_no_sync(object.ptr(), &managed) != 0)
+        throw nb::python_error();
     View result = adopt(managed, false);
     if (result.view.dtype >= FERRY_C64 && says_yes(object, NAME("is_conj"))) return {};
     if (!is_gpu(result.view.place)) return result;
     void *current = nullptr;
-    if (exchange->current_stream(dl::cuda, managed->tensor.device_id, &current) != 0)
+    if (exchange->current_work_stream(kDLCUDA, managed->dl_tensor.device_id, &current) != 0)
         throw nb::python_error();
     return (current ? current : legacy_stream) == (stream ? stream : legacy_stream) ? result
                                                                                     : View{};
@@ -171,9 +173,9 @@ View from_dlpack(nb::handle object, ferry_stream stream) {
                                     reinterpret_cast<uintptr_t>(stream ? stream : legacy_stream));
     // JAX's arrays are immutable, but its capsules do not say so.
     const bool is_jax = strncmp(Py_TYPE(object.ptr())->tp_name, "jax", 3) == 0;
-    return PyCapsule_IsValid(capsule.ptr(), dl::Versioned::name)
-               ? consume<dl::Versioned>(capsule, is_jax)
-               : consume<dl::Legacy>(capsule, is_jax);
+    return PyCapsule_IsValid(capsule.ptr(), DLManagedTensorVersioned::name)
+               ? consume<DLManagedTensorVersioned>(capsule, is_jax)
+               : consume<DLManagedTensor>(capsule, is_jax);
 }
 
 View from_pytorch(nb::handle tensor, ferry_stream stream) {

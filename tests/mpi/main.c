@@ -105,7 +105,7 @@ static void scatter_and_gather(void) {
     array_free(&result);
 }
 
-/* A long last axis makes faces of several pieces. */
+/* A long last axis makes faces of several chunks. */
 static void halos(int64_t last_length) {
     const int axes = last_length ? 2 : 1 + shared_below(3),
               cut = last_length ? 1 : 1 + shared_below(axes);

@@ -1,37 +1,38 @@
-/* Views in pieces of bounded size, and the buffer that they pass through. */
+/* Views in chunks of bounded size, and the buffer that they pass through. */
 #include <stdlib.h>
 
 #include "call.h"
 
-enum { PIECE_BYTES = 16 << 20 };
+/* Large enough to hide a message's latency, and far below MPI's limit of 2 GiB. */
+enum { CHUNK_BYTES = 16 << 20 };
 
-/* A piece has one index of each axis before `axis`, and `step` of that one. */
+/* A chunk has one index of each axis before `axis`, and `step` of that one. */
 typedef struct {
     int axis;
-    int64_t step, per_line;
+    int64_t step, per_axis;
 } cut;
 
-static cut cut_of(ferry_shape shape, ferry_dtype wire) {
+static cut cut_of(ferry_shape shape, ferry_dtype sent) {
     int axis = shape.rank - 1;
-    int64_t inner = (int64_t)ferry_dtype_size(wire);
-    while (axis > 0 && inner * shape.dim[axis] <= PIECE_BYTES) inner *= shape.dim[axis--];
-    const int64_t step = PIECE_BYTES / inner;
+    int64_t inner = (int64_t)ferry_dtype_size(sent);
+    while (axis > 0 && inner * shape.dim[axis] <= CHUNK_BYTES) inner *= shape.dim[axis--];
+    const int64_t step = CHUNK_BYTES / inner;
     return (cut){axis, step, (shape.dim[axis] + step - 1) / step};
 }
 
-int64_t piece_count(ferry_shape shape, ferry_dtype wire) {
-    if (ferry_byte_count(wire, shape) == 0) return 0;
-    const cut c = cut_of(shape, wire);
-    int64_t count = c.per_line;
+int64_t chunk_count(ferry_shape shape, ferry_dtype sent) {
+    if (ferry_byte_count(sent, shape) == 0) return 0;
+    const cut c = cut_of(shape, sent);
+    int64_t count = c.per_axis;
     for (int a = 0; a < c.axis; a++) count *= shape.dim[a];
     return count;
 }
 
-ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index) {
-    const cut c = cut_of(view.shape, wire);
-    const int64_t start = index % c.per_line * c.step, left = view.shape.dim[c.axis] - start;
+ferry_view chunk_of(ferry_view view, ferry_dtype sent, int64_t index) {
+    const cut c = cut_of(view.shape, sent);
+    const int64_t start = index % c.per_axis * c.step, left = view.shape.dim[c.axis] - start;
     view = ferry_slice(view, c.axis, start, start + (left < c.step ? left : c.step), 1);
-    index /= c.per_line;
+    index /= c.per_axis;
     for (int a = c.axis - 1; a >= 0; a--) {
         const int64_t length = view.shape.dim[a];
         view = ferry_index(view, a, index % length);
@@ -40,10 +41,10 @@ ferry_view piece_of(ferry_view view, ferry_dtype wire, int64_t index) {
     return view;
 }
 
-void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
+void reserve(call *c, int count, ferry_view view, ferry_dtype sent) {
     ferry_view *buffer = &c->channel->buffer;
-    int64_t bytes = ferry_byte_count(wire, view.shape);
-    bytes = count * (bytes < PIECE_BYTES ? bytes : PIECE_BYTES);
+    int64_t bytes = ferry_byte_count(sent, view.shape);
+    bytes = count * (bytes < CHUNK_BYTES ? bytes : CHUNK_BYTES);
     if (buffer->data && ferry_check_view(*buffer)) ferry_free(buffer); /* a GPU was reset */
     const bool is_pinned = buffer->place == FERRY_PINNED, wants_pinned = view.place >= FERRY_GPU(0);
     if (buffer->shape.dim[0] >= bytes && (is_pinned || !wants_pinned)) return;
@@ -54,10 +55,10 @@ void reserve(call *c, int count, ferry_view view, ferry_dtype wire) {
     note(c, buffer->status);
 }
 
-packet packet_for(const call *c, int position, ferry_view piece, ferry_dtype wire) {
-    const int64_t bytes = ferry_byte_count(wire, piece.shape);
+packet packet_for(const call *c, int position, ferry_view chunk, ferry_dtype sent) {
+    const int64_t bytes = ferry_byte_count(sent, chunk.shape);
     char *data = (char *)c->channel->buffer.data + position * bytes;
-    return (packet){ferry_wrap(data, wire, piece.shape, FERRY_ROW_MAJOR, c->channel->buffer.place),
+    return (packet){ferry_wrap(data, sent, chunk.shape, FERRY_ROW_MAJOR, c->channel->buffer.place),
                     data, (int)bytes};
 }
 
