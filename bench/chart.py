@@ -7,33 +7,33 @@ Row = tuple[str, str]
 JOBS: list[tuple[str, Row, Row, Row]] = [
     (
         "1 GiB up",
-        ("transfers", "ordinary 1 GiB dense, up"),
-        ("transfers", "ordinary 1 GiB dense, up"),
+        ("transfers", "pageable 1 GiB dense, up"),
+        ("transfers", "pageable 1 GiB dense, up"),
         ("versus", "1 GiB up"),
     ),
     (
         "1 GiB down",
-        ("transfers", "ordinary 1 GiB dense, down"),
-        ("transfers", "ordinary 1 GiB dense, down"),
+        ("transfers", "pageable 1 GiB dense, down"),
+        ("transfers", "pageable 1 GiB dense, down"),
         ("versus", "1 GiB down"),
     ),
     (
         "64 MB up, padded",
-        ("transfers", "ordinary 64 MB dense, up"),
-        ("versus", "pad from ordinary memory"),
-        ("versus", "pad from ordinary memory"),
+        ("transfers", "pageable 64 MB dense, up"),
+        ("versus", "pad from pageable memory"),
+        ("versus", "pad from pageable memory"),
     ),
     (
         "512³ into a texture",
-        ("textures", "fill 512^3 from ordinary memory"),
-        ("textures", "fill 512^3 from ordinary memory"),
+        ("textures", "fill 512^3 from pageable memory"),
+        ("textures", "fill 512^3 from pageable memory"),
         ("textures", "the same by cudaMemcpy3D"),
     ),
     (
         "Up, FFT and down",
-        ("pipeline", "volumes, ordinary"),
-        ("pipeline", "volumes, ordinary"),
-        ("versus", "volumes, ordinary"),
+        ("pipeline", "volumes, pageable"),
+        ("pipeline", "volumes, pageable"),
+        ("versus", "volumes, pageable"),
     ),
 ]
 LEFT, WIDTH, TOP, PITCH, BAR = 150, 440, 52, 46, 17
@@ -52,7 +52,7 @@ def main() -> None:
     print(f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}"')
     print(' font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="#fff"/>')
     print(
-        text(10, 22, f"Ordinary host memory and an {card}, as a share of the pinned link's speed")
+        text(10, 22, f"Pageable host memory and an {card}, as a share of the pinned link's speed")
     )
     print(f'<path d="M{LEFT + WIDTH} {TOP - 8}V{height - 6}" stroke="#999" stroke-dasharray="4"/>')
     print(text(LEFT + WIDTH, TOP - 12, "1.0", "middle"))

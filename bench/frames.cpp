@@ -185,9 +185,9 @@ void run_transforms() {
 
 void run_pipelines() {
     measure_stream("volumes, pinned", volumes, FERRY_PINNED, 100);
-    measure_stream("volumes, ordinary", volumes, FERRY_HOST, 100);
+    measure_stream("volumes, pageable", volumes, FERRY_HOST, 100);
     measure_stream("small frames, pinned", small_frames, FERRY_PINNED, 2000);
-    measure_stream("small frames, ordinary", small_frames, FERRY_HOST, 2000);
+    measure_stream("small frames, pageable", small_frames, FERRY_HOST, 2000);
 }
 
 void run_endurance() {

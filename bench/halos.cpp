@@ -53,7 +53,7 @@ void measure(const ferry_view *arrays, int axis, int width, ferry_place buffer_p
         report("halos",
                {"axis " + std::to_string(axis) + ", width " + std::to_string(width), times[0],
                 times[1],
-                buffer_place == FERRY_HOST ? "plain, ordinary buffers" : "plain, pinned buffers"});
+                buffer_place == FERRY_HOST ? "plain, pageable buffers" : "plain, pinned buffers"});
     for (ferry_view &buffer : buffers) ferry_free(&buffer);
     MPI_Comm_free(&comm);
 }

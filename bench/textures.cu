@@ -81,7 +81,7 @@ void measure_fills(ferry_texture texture, const PlainTexture &plain, const ferry
         queue_rotation(d, texture, 1, 0, nullptr);
         check_equal(d, is_transposed ? ferry_permute(sent, nullptr) : sent);
         report("textures",
-               {is_transposed ? "fill 512^3, transposed" : "fill 512^3 from ordinary memory",
+               {is_transposed ? "fill 512^3, transposed" : "fill 512^3 from pageable memory",
                 times[0], times[1], "pinned copy"});
     }
     std::vector<double> times = race({[&] { plain.fill(volume); }, link}, 2);

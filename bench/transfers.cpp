@@ -159,7 +159,7 @@ void measure_volume_pads() {
                       [&] { require(ferry_pad(dst, src, nullptr, nullptr)); }},
                      15);
         check(dst, src);
-        report("versus", {step ? "pad from ordinary memory"
+        report("versus", {step ? "pad from pageable memory"
                                : "the same, from one volume that stays in the cache",
                           times[3], times[1], "cudaMemset + cudaMemcpy3D"});
     }
@@ -197,7 +197,7 @@ void measure_small(const std::string &name, ferry_place from, ferry_place to, in
 } // namespace
 
 void run_transfers() {
-    measure_sizes("ordinary", FERRY_HOST);
+    measure_sizes("pageable", FERRY_HOST);
     measure_sizes("pinned", FERRY_PINNED);
     measure_host_layouts();
     measure_against_plain_cuda();
@@ -208,8 +208,8 @@ void run_small_transfers() {
     const struct {
         std::string name;
         ferry_place from, to;
-    } ways[] = {{"ordinary up", FERRY_HOST, gpu},
-                {"ordinary down", gpu, FERRY_HOST},
+    } ways[] = {{"pageable up", FERRY_HOST, gpu},
+                {"pageable down", gpu, FERRY_HOST},
                 {"pinned up", FERRY_PINNED, gpu},
                 {"pinned down", gpu, FERRY_PINNED},
                 {"GPU to GPU", gpu, gpu}};
