@@ -49,25 +49,6 @@ static void random_copies_in_one_place(void **state) {
     }
 }
 
-static layout shuffled_layout(ferry_dtype dtype, ferry_shape shape) {
-    layout l = dense_layout(dtype, shape);
-    int order[FERRY_MAX_RANK] = {0};
-    for (int a = 0; a < shape.rank; a++) {
-        int other = (int)random_below(a + 1);
-        order[a] = order[other];
-        order[other] = a;
-    }
-    int64_t stride = (int64_t)ferry_dtype_size(dtype);
-    for (int i = 0; i < shape.rank; i++) {
-        int64_t n = shape.dim[order[i]];
-        bool is_flipped = one_in(5);
-        l.stride[order[i]] = is_flipped ? -stride : stride;
-        if (is_flipped) l.offset += (n - 1) * stride;
-        stride *= n;
-    }
-    return l;
-}
-
 /* Dense arrays whose axes are too short for a SIMD tile, as those of pixels and channels are. */
 static void random_short_axes(void **state) {
     const ferry_dtype types[] = {FERRY_U8, FERRY_U8, FERRY_I16, FERRY_F32, FERRY_F64, FERRY_C128};

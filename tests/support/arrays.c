@@ -89,14 +89,16 @@ layout dense_layout(ferry_dtype dtype, ferry_shape shape) {
     return l;
 }
 
-layout random_layout(ferry_dtype dtype, ferry_shape shape, bool is_source) {
-    const int64_t size = (int64_t)ferry_dtype_size(dtype);
-    const bool permutes = one_in(2), flips = one_in(3), has_gaps = one_in(2),
-               repeats = is_source && one_in(8);
-    const int64_t unit = one_in(10) ? 1 : one_in(3) ? 16 : size;
+typedef struct {
+    bool permutes, flips, has_gaps, repeats;
+    int64_t unit; /* the offset and the gaps are multiples of it */
+} irregularities;
+
+static layout irregular_layout(ferry_dtype dtype, ferry_shape shape, irregularities with) {
+    const int64_t size = (int64_t)ferry_dtype_size(dtype), unit = with.unit;
     int order[FERRY_MAX_RANK];
     for (int i = 0; i < shape.rank; i++) {
-        int other = permutes ? (int)random_below(i + 1) : i;
+        int other = with.permutes ? (int)random_below(i + 1) : i;
         order[i] = shape.rank - 1 - i;
         int held = order[other];
         order[other] = order[i];
@@ -107,20 +109,33 @@ layout random_layout(ferry_dtype dtype, ferry_shape shape, bool is_source) {
     int64_t step = size, end = l.offset + size;
     for (int i = 0; i < shape.rank; i++) {
         int a = order[i];
-        if (shape.dim[a] <= 1 || (repeats && one_in(2))) {
+        if (shape.dim[a] <= 1 || (with.repeats && one_in(2))) {
             l.stride[a] = shape.dim[a] == 1 ? random_below(1000) - 500 : 0;
             continue;
         }
-        if (has_gaps && one_in(2) && (i > 0 || one_in(3)))
+        if (with.has_gaps && one_in(2) && (i > 0 || one_in(3)))
             step += one_in(4) && i < 3 ? step : unit * (1 + random_below(5));
         int64_t reach = (shape.dim[a] - 1) * step;
-        l.stride[a] = flips && one_in(2) ? -step : step;
+        l.stride[a] = with.flips && one_in(2) ? -step : step;
         if (l.stride[a] < 0) l.offset += reach;
         end += reach;
         step += reach;
     }
     l.bytes = end + (one_in(3) ? 0 : 40);
     return l;
+}
+
+layout random_layout(ferry_dtype dtype, ferry_shape shape, bool is_source) {
+    irregularities with = {.permutes = one_in(2)};
+    with.flips = one_in(3);
+    with.has_gaps = one_in(2);
+    with.repeats = is_source && one_in(8);
+    with.unit = one_in(10) ? 1 : one_in(3) ? 16 : (int64_t)ferry_dtype_size(dtype);
+    return irregular_layout(dtype, shape, with);
+}
+
+layout shuffled_layout(ferry_dtype dtype, ferry_shape shape) {
+    return irregular_layout(dtype, shape, (irregularities){.permutes = true, .flips = one_in(2)});
 }
 
 ferry_view view_in(const arena *a, const layout *l) {

@@ -45,6 +45,9 @@ int64_t large_count(void);
 
 /* Permuted, flipped, stepped, cropped or misaligned. A source may also be broadcast. */
 layout random_layout(ferry_dtype dtype, ferry_shape shape, bool is_source);
+
+/* Permuted and flipped, with no gaps. */
+layout shuffled_layout(ferry_dtype dtype, ferry_shape shape);
 layout dense_layout(ferry_dtype dtype, ferry_shape shape);
 ferry_view view_in(const arena *a, const layout *l);
 

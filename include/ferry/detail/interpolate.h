@@ -55,6 +55,23 @@ FERRY_INLINE_ FERRY_REAL_ FERRY_NAMED_(locate)(const ferry_texels_ *t, int64_t l
     return weight;
 }
 
+/* The weighted sum of the texels at a cell's corners. `upper` weighs each axis's second one. */
+FERRY_INLINE_ FERRY_PAIR_ FERRY_NAMED_(mix)(const ferry_texels_ *t, int rank, int64_t near[3][2],
+                                            const FERRY_REAL_ *upper) {
+    FERRY_PAIR_ sum = {-0.0F, -0.0F};
+    const int corners = 1 << rank;
+    FERRY_SAMPLER_LOOP_ for (int corner = 0; corner < corners; corner++) {
+        const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
+        const FERRY_REAL_ weight = (i ? upper[0] : 1 - upper[0]) * (j ? upper[1] : 1 - upper[1]) *
+                                   (k ? upper[2] : 1 - upper[2]);
+        const FERRY_PAIR_ texel = FERRY_NAMED_(texel)(t, rank, near[0][i], near[1][j], near[2][k]);
+        /* An infinite value times a weight of 0 would be NaN. */
+        sum.re = weight == 0 ? sum.re : sum.re + weight * texel.re;
+        sum.im = weight == 0 ? sum.im : sum.im + weight * texel.im;
+    }
+    return sum;
+}
+
 /* Any texture, at indices that ascend from its fastest axis. */
 FERRY_INLINE_ FERRY_PAIR_ FERRY_NAMED_(interpolate)(const ferry_texels_ *t, int rank, FERRY_REAL_ x,
                                                     FERRY_REAL_ y, FERRY_REAL_ z) {
@@ -82,18 +99,7 @@ FERRY_INLINE_ FERRY_PAIR_ FERRY_NAMED_(interpolate)(const ferry_texels_ *t, int 
 #endif
     if (t->filter == FERRY_NEAREST)
         return FERRY_NAMED_(texel)(t, rank, near[0][0], near[1][0], near[2][0]);
-    FERRY_PAIR_ sum = {-0.0F, -0.0F};
-    const int corners = 1 << rank;
-    FERRY_SAMPLER_LOOP_ for (int corner = 0; corner < corners; corner++) {
-        const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
-        const FERRY_REAL_ weight = (i ? upper[0] : 1 - upper[0]) * (j ? upper[1] : 1 - upper[1]) *
-                                   (k ? upper[2] : 1 - upper[2]);
-        const FERRY_PAIR_ texel = FERRY_NAMED_(texel)(t, rank, near[0][i], near[1][j], near[2][k]);
-        /* An infinite value times a weight of 0 would be NaN. */
-        sum.re = weight == 0 ? sum.re : sum.re + weight * texel.re;
-        sum.im = weight == 0 ? sum.im : sum.im + weight * texel.im;
-    }
-    return sum;
+    return FERRY_NAMED_(mix)(t, rank, near, upper);
 }
 
 #undef FERRY_REAL_

@@ -29,25 +29,15 @@ FERRY_INLINE_ void fy_store_sample(ferry_dtype type, char *to, ferry_c128 value)
 /* The exact filter where the hardware applies the mode, so that no index needs folding. */
 static __device__ __forceinline__ ferry_c64 fy_mix_fetched(const ferry_texels_ *t, int rank,
                                                            const float *index) {
-    float centre[3] = {0, 0, 0}, upper[3] = {0, 0, 0};
+    int64_t near[3][2] = {{0, 0}, {0, 0}, {0, 0}};
+    float upper[3] = {0, 0, 0};
     FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
-        const float near = fminf(fmaxf(index[a], -1), (float)(int)t->length[a]); /* NaN is -1 */
-        upper[a] = near - floorf(near);
-        centre[a] = floorf(near) + 0.5F;
+        const float x = fminf(fmaxf(index[a], -1), (float)(int)t->length[a]); /* NaN is -1 */
+        upper[a] = x - floorf(x);
+        near[a][0] = (int)floorf(x);
+        near[a][1] = (int)floorf(x) + 1;
     }
-    ferry_c64 sum = {-0.0F, t->dtype == FERRY_C64 ? -0.0F : 0};
-    const int corners = 1 << rank;
-    FERRY_UNROLL_ for (int corner = 0; corner < corners; corner++) {
-        float weight = 1, at[3] = {0, 0, 0};
-        FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
-            weight *= corner >> a & 1 ? upper[a] : 1 - upper[a];
-            at[a] = centre[a] + (float)(corner >> a & 1);
-        }
-        const float2 texel = ferry_hardware_fetch_(t->object, rank, at[0], at[1], at[2]);
-        sum.re = weight == 0 ? sum.re : sum.re + weight * texel.x;
-        sum.im = weight == 0 || t->dtype != FERRY_C64 ? sum.im : sum.im + weight * texel.y;
-    }
-    return sum;
+    return ferry_single_mix_(t, rank, near, upper);
 }
 #endif
 
