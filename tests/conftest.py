@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from binding import BUILD, HANG_SECONDS, library
+from support.binding import BUILD, HANG_SECONDS, ROOT, library
 
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = sys.path[0]
@@ -41,7 +41,7 @@ def git_url(tmp_path_factory):
         [*tree, "add", "."],
         [*tree, "commit", "-qm", "Test"],
     ):
-        subprocess.run([*git, *command], cwd=Path(__file__).parent.parent, check=True)
+        subprocess.run([*git, *command], cwd=ROOT, check=True)
     return folder.as_uri()
 
 

@@ -30,5 +30,5 @@ if(FERRY_MPI)
 endif()
 
 # Today's layouts are those of the release.
-add_library(released_layouts OBJECT ../layouts.c)
+add_library(released_layouts OBJECT layouts.c)
 target_include_directories(released_layouts PRIVATE ${release}/include)

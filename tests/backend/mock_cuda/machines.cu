@@ -1,0 +1,113 @@
+// ferry_machines NAME: the library's own CUDA code, on a mock of an unusual machine.
+#include <ferry/kernel.h>
+#include <numeric>
+#include <vector>
+
+#include "runtime.hpp"
+#include "support/expect.hpp"
+
+namespace {
+
+using mock::gpus;
+
+ferry_status copy_stage(ferry_view dst, ferry_view src, ferry_stream stream, void *) {
+    return ferry_copy(dst, src, stream);
+}
+
+// Converts on the way up and down, through the ring, the relay, scratch and a pipeline.
+void work(ferry_place place) {
+    const ferry_shape shape = FERRY_SHAPE(2, 400, 500);
+    std::vector<int16_t> in(2 * 400 * 500), out(in.size());
+    std::iota(in.begin(), in.end(), int16_t{0});
+    auto host = [&](std::vector<int16_t> &values) {
+        return ferry_wrap(values.data(), FERRY_I16, shape, FERRY_COL_MAJOR, FERRY_HOST);
+    };
+    ferry_view d = array(FERRY_F32, shape, place), pinned = array(FERRY_F64, shape, FERRY_PINNED);
+    OK(ferry_copy(d, ferry_flip(host(in), 1), nullptr));
+    OK(ferry_copy(d, ferry_flip(d, 1), nullptr));
+    OK(ferry_copy(pinned, d, nullptr) || ferry_fill(d, 0, nullptr));
+    OK(ferry_copy(d, pinned, nullptr) || ferry_wait(nullptr) || ferry_wait_place(FERRY_PINNED));
+    OK(ferry_copy(host(out), d, nullptr));
+    EXPECT(in == out);
+
+    out.assign(in.size(), 0);
+    const ferry_pipeline_options options = {2, {place}, {}};
+    ferry_pipeline *pipeline = nullptr;
+    OK(ferry_pipeline_create(&pipeline, copy_stage, nullptr, &options));
+    OK(ferry_pipeline_run(pipeline, host(out), host(in), 0));
+    EXPECT(in == out);
+    ferry_pipeline_free(pipeline);
+    ferry_free(&d);
+    ferry_free(&pinned);
+}
+
+FERRY_KERNEL void clear(ferry_view a) {
+    FERRY_FOR_EACH(a, i) FERRY_AT(float, a, i) = 0;
+}
+
+void the_first_gpu_is_taken() {
+    setenv("FERRY_DEVICE", "cuda:1", 1);
+    gpus[0].is_taken = true;
+    work(FERRY_AUTO);
+    const ferry_view d = array(FERRY_F32, FERRY_SHAPE(9), FERRY_AUTO);
+    const int launches = gpus[1].launches;
+    OK(FERRY_LAUNCH(clear, d, nullptr, d));
+    EXPECT(gpus[1].launches == launches + 1);
+    EXPECT(!gpus[0].was_asked_for && mock::current_gpu() == -1);
+}
+
+void no_memory_pools() {
+    gpus[0].has_pools = false;
+    work(FERRY_GPU(0));
+}
+
+void no_code_for_the_cards() {
+    char text[200];
+    gpus[0].architecture = gpus[1].architecture = 70;
+    EXPECT(array(FERRY_U8, FERRY_SHAPE(1), FERRY_AUTO).place == FERRY_HOST);
+    EXPECT(ferry_gpu_count() == 0 && strstr(ferry_error(), "sm_70"));
+    OK(ferry_describe(FERRY_GPU(0), text, sizeof text));
+    EXPECT(strstr(text, "no kernels") != nullptr);
+    work(FERRY_AUTO);
+    EXPECT(!gpus[0].was_asked_for && !gpus[1].was_asked_for);
+}
+
+void code_for_the_second_card_only() {
+    gpus[0].architecture = 70;
+    EXPECT(array(FERRY_U8, FERRY_SHAPE(1), FERRY_AUTO).place == FERRY_GPU(1));
+    work(FERRY_AUTO);
+    EXPECT(gpus[0].launches == 0);
+}
+
+void one_gpu_is_reset() {
+    setenv("FERRY_DEVICE", "cuda:1", 1);
+    const ferry_view kept = array(FERRY_F32, FERRY_SHAPE(9), FERRY_PINNED);
+    size_t pinned_bytes = 0;
+    int streams = 0;
+    for (int round = 0; round < 3; round++) {
+        work(FERRY_GPU(1));
+        work(FERRY_GPU(0));
+        ferry_view cached = array(FERRY_F32, FERRY_SHAPE(2, 400, 500), FERRY_GPU(0));
+        ferry_free_async(&cached, cudaStreamLegacy);
+        mock::reset(0);
+        if (round == 1) ferry_free_cached();
+        if (round == 1) work(FERRY_GPU(1));
+        OK(ferry_fill(kept, 1, nullptr));
+        EXPECT(round == 0 ||
+               (mock::pinned_bytes() == pinned_bytes && mock::open_streams() == streams));
+        pinned_bytes = mock::pinned_bytes();
+        streams = mock::open_streams();
+    }
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    unsetenv("FERRY_DEVICE");
+    setenv("FERRY_THREADS", "1", 1); // so that each transfer takes the same staging
+    constexpr int built[] = {__CUDA_ARCH_LIST__};
+    gpus[0].architecture = gpus[1].architecture = built[0] / 10;
+    run_case(argc, argv,
+             {NAMED(the_first_gpu_is_taken), NAMED(no_memory_pools), NAMED(no_code_for_the_cards),
+              NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset)});
+}

@@ -1,0 +1,234 @@
+"""The installed library, as another project uses it."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.binding import BUILD, ROOT
+
+CONSUMER, EXPORTS = Path(__file__).parent / "consumer", Path(__file__).parent / "exports.txt"
+
+
+def output(*command, **environment):
+    result = subprocess.run(
+        command, env={**os.environ, **environment}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    output("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
+
+
+def compile_and_run(prefix, compiler, source, program):
+    package = next(prefix.rglob("ferry.pc")).parent
+    flags = output("pkg-config", "--cflags", "--libs", "ferry", PKG_CONFIG_PATH=str(package))
+    output(*compiler, source, "-o", program, *flags.split(), "-lm")
+    return output(program, LD_LIBRARY_PATH=str(package.parent))
+
+
+def build_consumer(folder, *options):
+    output("cmake", "-S", CONSUMER, "-B", folder, *options)
+    output("cmake", "--build", folder, "-j2")
+    assert output(folder / "consumer") == "4 3 6\n"
+
+
+def test_cmake_package(prefix, tmp_path):
+    with_mpi = any(prefix.rglob("libferry_mpi.so"))
+    build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DWITH_MPI={with_mpi}")
+    assert (tmp_path / "wave").exists() == with_mpi
+
+
+def test_cmake_package_with_cuda(prefix, tmp_path):
+    installed("nvcc")
+    build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", "-DWITH_CUDA=ON")
+    assert output(tmp_path / "kernel").endswith("1 2 3 4 5\n")
+
+
+@pytest.mark.parametrize("fftw", ["ON", "OFF"])
+def test_cmake_fetches_it_by_git_url(git_url, tmp_path, fftw):
+    build_consumer(tmp_path, f"-DFERRY_URL={git_url}", "-DFERRY_CUDA=OFF", f"-DFERRY_FFTW={fftw}")
+
+
+STRICT = "-O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"
+
+
+COMPILERS = [
+    f"cc -std=c11 {STRICT}",
+    f"c++ -std=c++17 {STRICT} -x c++",
+    f"clang -std=c11 {STRICT}",
+    f"clang++ -std=c++17 {STRICT} -x c++",
+    "nvcc -Werror all-warnings -x cu",
+]
+
+
+def installed(compiler):
+    command = compiler.split()
+    if not shutil.which(command[0]):
+        pytest.skip(f"no {command[0]}")
+    return command
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_pkg_config_in_each_language(prefix, tmp_path, compiler):
+    command = installed(compiler)
+    assert compile_and_run(prefix, command, CONSUMER / "main.c", tmp_path / "main") == "4 3 6\n"
+
+
+@pytest.mark.parametrize("flags", ["", "-DFERRY_CHECKED"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_kernel_examples_in_each_language(prefix, tmp_path, compiler, flags):
+    command = installed(f"{compiler} {flags}")
+    for example, ending in (("runtime_shape", "1 2 3 4 5\n"), ("velocity_lookup", " s\n")):
+        source = ROOT / "examples" / f"{example}.c"
+        assert compile_and_run(prefix, command, source, tmp_path / example).endswith(ending)
+
+
+@pytest.mark.parametrize("flags", ["", "-DFERRY_CHECKED"])
+@pytest.mark.parametrize(
+    ("compiler", "source"),
+    [
+        ("clang -std=c11", "kernel_test.c"),
+        ("clang -std=c11", "mistake_test.c"),
+        ("clang -std=c11", "arithmetic_test.c"),
+        ("clang++ -std=c++17", "span_test.cpp"),
+    ],
+)
+def test_clang_has_no_warning_on_any_kernel(prefix, compiler, source, flags):
+    warnings = "-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-unused-parameter"
+    command = installed(f"{compiler} {flags} {warnings} -fsyntax-only")
+    folders = [f"-I{folder}" for folder in (prefix / "include", ROOT / "tests")]
+    assert output(*command, *folders, ROOT / "tests" / "launch" / source) == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "statement", "words"),
+    [
+        ("float twice(float x) { return 2 * x; }", "x = twice(x);", "calling a __host__ function"),
+        ("#include <algorithm>", "x = std::max(x, 0.0F);", "constexpr __host__ function"),
+        ("#include <complex.h>", "float _Complex z = x; x = __real__(z * z);", "use ferry_c64"),
+        ("", "FERRY_AT(float _Complex, a, i) *= x;", "use ferry_c64"),
+    ],
+)
+def test_nvcc_refuses_what_it_would_drop(prefix, tmp_path, before, statement, words):
+    source = tmp_path / "dropped.cu"
+    source.write_text(f"""
+        #include <ferry/kernel.h>
+        {before}
+        FERRY_KERNEL void kernel(ferry_view a) {{
+            FERRY_FOR_EACH(a, i) {{ float &x = FERRY_AT(float, a, i); {statement} }}
+        }}
+        ferry_status launch(ferry_view a) {{ return FERRY_LAUNCH(kernel, a, NULL, a); }}
+    """)
+    command = [*installed("nvcc -c"), f"-I{prefix / 'include'}", source]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert re.search(f"error.*{words}", result.stdout + result.stderr, re.S)
+
+
+@pytest.mark.parametrize("compiler", ["cc -O0", "cc -O3", "c++ -std=c++17 -O3 -x c++"])
+def test_a_stencil_is_vectorised_and_needs_no_executable_stack(prefix, tmp_path, compiler):
+    if "Free Software" not in output(compiler.split()[0], "--version"):
+        pytest.skip("this is about GCC")
+    source, program = tmp_path / "stencil.c", tmp_path / "stencil"
+    source.write_text("""#include <ferry/kernel.h>
+        #define IN(a, b) FERRY_AT(float, in, i + (a), j + (b))
+        FERRY_KERNEL void blur(ferry_view out, ferry_view in) {
+            FERRY_FOR_EACH(out, i, j)
+                FERRY_AT(float, out, i, j) = IN(0, 1) + IN(1, 0) + IN(1, 2) + IN(2, 1);
+        }
+        float a[99][99] = {{0, 7}}, b[97][97];
+        #define VIEW(x, n) ferry_wrap(x, FERRY_F32, FERRY_SHAPE(n, n), FERRY_ROW_MAJOR, FERRY_HOST)
+        int main(void) {
+            return FERRY_LAUNCH(blur, VIEW(b, 97), NULL, VIEW(b, 97), VIEW(a, 99)) || b[0][0] != 7;
+        }""")
+    report = tmp_path / "report"
+    compile_and_run(prefix, [*compiler.split(), f"-fopt-info-vec={report}"], source, program)
+    assert "-O0" in compiler or re.search(r"stencil.c:4:.*loop vectorized", report.read_text())
+    assert re.search(r"GNU_STACK.* RW ", output("readelf", "-lW", program))
+
+
+def test_readme_program(prefix, tmp_path):
+    source = tmp_path / "readme.c"
+    lines = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    source.write_text(f"""#include <ferry/ferry.h>
+        #include <stdio.h>
+        int16_t scan[80][20][10];
+        int main(void) {{ {lines} printf("%d[%s]", h.status, ferry_error()); }}""")
+    assert compile_and_run(prefix, ["cc"], source, tmp_path / "readme") == "0[]"
+
+
+@pytest.mark.parametrize("page", ["guide", "kernels", "from-cuda"])
+def test_the_manuals_programs(prefix, tmp_path, page):
+    programs = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
+    assert programs
+    for program in programs:
+        (tmp_path / "main.c").write_text(program)
+        assert (
+            compile_and_run(
+                prefix, ["cc", "-Wall", "-Werror"], tmp_path / "main.c", tmp_path / "main"
+            )
+            == ""
+        )
+
+
+def test_the_manuals_mpi_program(prefix, tmp_path):
+    if not any(prefix.rglob("libferry_mpi.so")):
+        pytest.skip("no MPI")
+    (tmp_path / "main.c").write_text(
+        re.search(r"```c\n(.*?)```", (ROOT / "docs" / "mpi.md").read_text(), re.S)[1]
+    )
+    command = ["mpicc", "-Wl,--no-as-needed", "-lferry_mpi"]
+    assert compile_and_run(prefix, command, tmp_path / "main.c", tmp_path / "main") == ""
+
+
+def test_the_manuals_commands(prefix, tmp_path):
+    script = "".join(
+        re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "command.md").read_text(), re.S)
+    )
+    output(
+        "bash",
+        "-euo",
+        "pipefail",
+        "-c",
+        f"cd {tmp_path}\n{script}",
+        PATH=f"{prefix}/bin:{os.environ['PATH']}",
+    )
+    assert (tmp_path / "spectrum.png").exists()
+
+
+def test_the_reference_names_every_function():
+    pages = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in ("reference", "mpi"))
+    names = EXPORTS.read_text().split()
+    assert [name for name in names if name[-1] != "_" and not re.search(rf"{name}\b", pages)] == []
+
+
+def test_command_finds_its_library(prefix):
+    assert output(prefix / "bin" / "ferry", "--version").startswith("ferry 0.")
+
+
+def test_exports_are_the_headers_and_the_list(prefix):
+    header = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
+    declared = set(re.findall(r"^FERRY_API[^;(]*?(ferry_\w+)\(", header, re.M))
+    assert declared == set(EXPORTS.read_text().split())
+    for library in prefix.rglob("libferry*.so"):
+        symbols = output("nm", "-D", "--defined-only", "--format=just-symbols", library)
+        wanted = {name for name in declared if ("_mpi" in name) == ("_mpi" in library.name)}
+        assert set(symbols.split()) == wanted
+        assert f"[{library.name}.0]" in output("readelf", "-d", library)
+
+
+def test_library_is_a_good_guest(prefix):
+    library = next(prefix.rglob("libferry.so"))
+    dynamic = output("readelf", "-d", library)
+    assert "NODELETE" in dynamic
+    assert not re.search(r"NEEDED.*(cuda|cufft|omp)", dynamic)
+    assert library.stat().st_size < 25e6
