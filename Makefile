@@ -66,6 +66,7 @@ everything:
 
 test: everything
 	build/bin/ferry_tests
+	build/bin/ferry_plan_tests
 	$(PYTHON) -m pytest -q -rs tests
 	@$(MAKE) sanitize
 
@@ -81,7 +82,8 @@ SIMULATED = -DFERRY_TESTS=ON $(CMAKE_FLAGS) -DFERRY_CUDA=OFF
 sanitize:
 	@scripts/need.sh build test
 	cmake -S . -B build/address $(SIMULATED) -DFERRY_SANITIZE=address,undefined
-	cmake --build build/address -j $(JOBS) --target ferry_simulated_tests
+	cmake --build build/address -j $(JOBS) --target ferry_plan_tests ferry_simulated_tests
+	build/address/bin/ferry_plan_tests
 	FERRY_DEVICE= FERRY_CACHE_MIB=0 build/address/bin/ferry_simulated_tests
 	cmake -S . -B build/thread $(SIMULATED) -DFERRY_SANITIZE=thread -DFERRY_AVX2=OFF
 	cmake --build build/thread -j $(JOBS) --target ferry_simulated_tests

@@ -9,12 +9,18 @@ if(NOT FERRY_SANITIZE)
     target_compile_options(ferry_internal INTERFACE "$<$<COMPILE_LANGUAGE:C>:-Wframe-larger-than=12288>")
 endif()
 
+# The pure layers, which the tests also link alone.
+file(GLOB plan_sources CONFIGURE_DEPENDS view/*.c plan/*.c)
+add_library(ferry_plan OBJECT ${plan_sources})
+target_link_libraries(ferry_plan PRIVATE ferry_internal)
+
 # Everything but the GPU's back end, which the tests replace.
-file(GLOB core_sources CONFIGURE_DEPENDS view/*.c plan/*.c system/*.c backend/common/*.c
-     backend/cpu/*.c runtime/*.c transfer/*.c verbs/*.c launch/*.c pipeline/*.c mex/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS system/*.c backend/common/*.c backend/cpu/*.c
+     runtime/*.c transfer/*.c verbs/*.c launch/*.c pipeline/*.c mex/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/cpu/(no_)?fft.c$")
 add_library(ferry_core OBJECT ${core_sources})
 target_link_libraries(ferry_core PUBLIC ferry_internal)
+target_sources(ferry_core INTERFACE $<TARGET_OBJECTS:ferry_plan>)
 set_source_files_properties(mex/scope.c launch/shares.c PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 if(FERRY_FFTW)

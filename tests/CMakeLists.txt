@@ -2,8 +2,9 @@ find_library(CMOCKA cmocka REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS view/*_test.c runtime/*_test.c transfer/*_test.c
      verbs/*_test.c pipeline/*_test.c)
-add_library(suite OBJECT ${test_sources} launch/loop_strips_test.c launch/another_file.c
-                         release/layouts.c support/arrays.c support/main.c support/reference.c)
+add_library(suite OBJECT ${test_sources} launch/another_file.c
+                         release/layouts.c support/arrays.c support/main.c support/places.c
+                         support/reference.c)
 target_include_directories(suite PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(suite PUBLIC ${CMOCKA} Threads::Threads m)
 
@@ -16,6 +17,7 @@ else()
     target_sources(ferry_tests PRIVATE support/device_absent.c)
 endif()
 add_test(NAME suite COMMAND ferry_tests)
+add_subdirectory(plan)
 add_subdirectory(launch)
 add_subdirectory(backend)
 add_subdirectory(release)

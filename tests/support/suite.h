@@ -54,6 +54,7 @@ void finish_stream(ferry_stream stream);
 /* Scales a number of random cases by FERRY_TEST_PERCENT, for slow tools. */
 int case_count(int usual);
 
+void restart_random(void);
 uint64_t random_bits(void);
 static inline int64_t random_below(int64_t limit) {
     return (int64_t)(random_bits() % (uint64_t)limit);

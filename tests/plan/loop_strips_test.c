@@ -1,7 +1,8 @@
 /* The way that FERRY_FOR_EACH shares a view among a GPU's threads, walked on the CPU. */
 #include <ferry/detail/strips.h>
+#include <stdlib.h>
 
-#include "support/suite.h"
+#include "views.h"
 
 static ferry_view large_random_view(void) {
     ferry_shape shape = {1 + (int)random_below(4), {0}};
@@ -11,19 +12,19 @@ static ferry_view large_random_view(void) {
         shape.dim[a] = a + 1 < shape.rank ? 1 + random_below(most < left ? most : left) : left;
         left /= shape.dim[a];
     }
-    const ferry_layout order = one_in(2) ? FERRY_ROW_MAJOR : FERRY_COL_MAJOR;
-    const bool is_pitched =
-        one_in(2) && shape.dim[order == FERRY_ROW_MAJOR ? shape.rank - 1 : 0] > 64;
-    return ferry_alloc(FERRY_U8, shape, order | (is_pitched ? FERRY_PITCHED : 0), FERRY_HOST);
+    const fy_order order =
+        fy_layout_order(one_in(2) ? FERRY_ROW_MAJOR : FERRY_COL_MAJOR, shape.rank);
+    const bool is_pitched = one_in(2) && shape.dim[order.axis[0]] > 64;
+    ferry_view view = {.shape = shape, .dtype = FERRY_U8, .place = FERRY_HOST};
+    view.data = calloc((size_t)fy_lay_out(&view, &order, is_pitched ? 128 : 1), 1);
+    return view;
 }
 
 static void gpu_strips_cover_each_index_once(void **state) {
-    site(state);
     if (case_count(100) < 100) skip();
     for (int i = 0; i < 60; i++) {
         ferry_view view = large_random_view();
         const int rank = view.shape.rank;
-        assert_ok(ferry_fill(view, 0, NULL));
         int64_t left = 1;
         for (int a = 0; a < rank; a++) left *= view.shape.dim[a];
         ferry_strips_ strips = ferry_plain_strips_(view.shape, one_in(2));
@@ -40,8 +41,8 @@ static void gpu_strips_cover_each_index_once(void **state) {
                 if (++*mark != 1) fail_msg("case %d visits an index twice", i);
             }
         assert_int_equal(left, 0);
-        ferry_free(&view);
+        free(view.data);
     }
 }
 
-TEST_LIST(loop_strips_tests, ON_HOST(gpu_strips_cover_each_index_once));
+TEST_LIST(loop_strips_tests, PLAN_TEST(gpu_strips_cover_each_index_once));
