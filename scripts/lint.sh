@@ -1,8 +1,8 @@
 #!/bin/sh
-# Runs the formatters and linters on everything that git tracks. The argument is a Python
-# that has nanobind.
+# Runs the layer check, the formatters and the linters. The argument is a Python that has nanobind.
 set -eu
 
+"$1" scripts/check_layers.py .
 git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run -Werror
 
 # One configuration with every optional part, for its compile commands. The kernels' headers are
@@ -20,4 +20,4 @@ git ls-files '*.c' '*.cpp' |
 }
 build/linters/bin/ruff format --check .
 build/linters/bin/ruff check .
-build/linters/bin/mypy bench python/ferry
+build/linters/bin/mypy bench python/ferry scripts
