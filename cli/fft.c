@@ -41,7 +41,7 @@ static const int64_t *read_size(const request *r, const input *in, const ferry_f
 
 static ferry_shape result_shape(const request *r, const input *in, ferry_fft_options *options) {
     const ferry_shape given = in->form.shape;
-    int64_t listed[FERRY_MAX_RANK];
+    int64_t listed[FERRY_MAX_RANK] = {0};
     const int64_t *lengths = read_size(r, in, options, listed);
     ferry_shape read = given, result;
     for (int a = 0; a < given.rank; a++) {
