@@ -31,7 +31,8 @@ void work(ferry_place place) {
     EXPECT(in == out);
 
     out.assign(in.size(), 0);
-    const ferry_pipeline_options options = {2, {place}, {}};
+    // With one frame in flight, the staging buffers and streams in use do not depend on timing.
+    const ferry_pipeline_options options = {1, {place}, {}};
     ferry_pipeline *pipeline = nullptr;
     OK(ferry_pipeline_create(&pipeline, copy_stage, nullptr, &options));
     OK(ferry_pipeline_run(pipeline, host(out), host(in), 0));
