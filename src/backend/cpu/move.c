@@ -139,19 +139,7 @@ void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes
           affords_demoting() && ring_bytes < fy_l2_eviction_bytes());
 }
 
-/* For a few KiB, setting up a job takes longer than the move. */
-static void move_only_box(const fy_move *box) {
-    fy_prefetcher none = {.run_bytes = 0};
-    char *buffer = fy_take_thread_buffer();
-    move_box(*box, FY_WRITE_CACHED, &none, buffer);
-    fy_return_thread_buffer(buffer);
-}
-
 void fy_run_cpu_plan(const fy_local_plan *plan) {
-    if (plan->grid.boxes == 1) {
-        move_only_box(&plan->grid.whole);
-        return;
-    }
     fy_prepare_pages(&plan->grid.whole);
     bool bypasses = fy_should_bypass_cache(fy_side_bytes(&plan->grid.whole, FY_DST));
     fy_cpu_job job = {.plan = *plan, .writing = bypasses ? FY_WRITE_NON_TEMPORAL : FY_WRITE_CACHED};
