@@ -15,7 +15,7 @@ ferry_status copy_stage(ferry_view dst, ferry_view src, ferry_stream stream, voi
 }
 
 // Converts on the way up and down, through the ring, the relay, scratch and a pipeline.
-void work(ferry_place place) {
+void work(ferry_place place, int depth = 2) {
     const ferry_shape shape = FERRY_SHAPE(2, 400, 500);
     std::vector<int16_t> in(2 * 400 * 500), out(in.size());
     std::iota(in.begin(), in.end(), int16_t{0});
@@ -31,8 +31,7 @@ void work(ferry_place place) {
     EXPECT(in == out);
 
     out.assign(in.size(), 0);
-    // With one frame in flight, the staging buffers and streams in use do not depend on timing.
-    const ferry_pipeline_options options = {1, {place}, {}};
+    const ferry_pipeline_options options = {depth, {place}, {}};
     ferry_pipeline *pipeline = nullptr;
     OK(ferry_pipeline_create(&pipeline, copy_stage, nullptr, &options));
     OK(ferry_pipeline_run(pipeline, host(out), host(in), 0));
@@ -83,16 +82,18 @@ void code_for_the_second_card_only() {
 void one_gpu_is_reset() {
     setenv("FERRY_DEVICE", "cuda:1", 1);
     const ferry_view kept = array(FERRY_F32, FERRY_SHAPE(9), FERRY_PINNED);
+    // With one frame in flight, the staging buffers and streams in use do not depend on timing.
+    constexpr int depth = 1;
     size_t pinned_bytes = 0;
     int streams = 0;
     for (int round = 0; round < 3; round++) {
-        work(FERRY_GPU(1));
-        work(FERRY_GPU(0));
+        work(FERRY_GPU(1), depth);
+        work(FERRY_GPU(0), depth);
         ferry_view cached = array(FERRY_F32, FERRY_SHAPE(2, 400, 500), FERRY_GPU(0));
         ferry_free_async(&cached, cudaStreamLegacy);
         mock::reset(0);
         if (round == 1) ferry_free_cached();
-        if (round == 1) work(FERRY_GPU(1));
+        if (round == 1) work(FERRY_GPU(1), depth);
         OK(ferry_fill(kept, 1, nullptr));
         EXPECT(round == 0 ||
                (mock::pinned_bytes() == pinned_bytes && mock::open_streams() == streams));
