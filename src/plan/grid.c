@@ -1,9 +1,8 @@
 #include "plan/grid.h"
 
-static fy_grid unit_grid(const fy_move *move) {
-    fy_grid grid = {.whole = *move};
-    for (int a = 0; a < move->rank; a++) grid.extent[a] = 1;
-    return grid;
+static void start_with_units(fy_grid *grid, const fy_move *move) {
+    grid->whole = *move;
+    for (int a = 0; a < FY_MAX_AXES; a++) grid->extent[a] = grid->count[a] = 1;
 }
 
 static void count_boxes(fy_grid *grid) {
@@ -32,7 +31,8 @@ static void grow_in_order(fy_grid *grid, int rank, int64_t elements) {
 }
 
 fy_grid fy_cut_in_order(const fy_move *move, int64_t elements) {
-    fy_grid grid = unit_grid(move);
+    fy_grid grid;
+    start_with_units(&grid, move);
     grow_in_order(&grid, move->rank, elements);
     count_boxes(&grid);
     return grid;
@@ -41,7 +41,8 @@ fy_grid fy_cut_in_order(const fy_move *move, int64_t elements) {
 fy_grid fy_cut_chunks(const fy_move *move, int far, int64_t elements) {
     /* A GPU's cache line on the near side, if that leaves runs long enough for the copy engine. */
     enum { NEAR_RUN_BYTES = 128, FAR_RUN_ELEMENTS = 1024 };
-    fy_grid grid = unit_grid(move);
+    fy_grid grid;
+    start_with_units(&grid, move);
     int distinct = move->rank;
     while (distinct > 0 && move->axis[distinct - 1].stride[far] == 0) distinct--;
 

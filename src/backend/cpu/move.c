@@ -58,14 +58,13 @@ static fy_move move_to_buffer(const fy_move *box, char *buffer, ferry_dtype type
 
 static void move_box(fy_move box, fy_writing writing, fy_prefetcher *ahead, char *gathered) {
     char *converted = gathered + BUFFER_BYTES;
-    fy_prefetcher none = {.run_bytes = 0};
     fy_simplify(&box, FY_DST);
     /* A transpose straight into memory is slow where its many rows share a set of the cache. */
     int64_t least_run = fy_has_packed_rows(&box, FY_SRC) ? LONG_RUN_BYTES : LONG_RUN_BYTES / 2;
     bool bypasses = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
     if (fy_converts(&box)) {
         if (!has_long_rows(&box, FY_SRC))
-            box = move_to_buffer(&box, gathered, box.type[FY_SRC], &none);
+            box = move_to_buffer(&box, gathered, box.type[FY_SRC], &(fy_prefetcher){0});
         if (!bypasses && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {
             kernels()->convert(&box, ahead);
             return;
@@ -89,25 +88,38 @@ static void demote_source(const fy_move *box) {
             fy_demote_line((uintptr_t)(runs.run + at));
 }
 
-static void move_task(void *context, int64_t task) {
-    const fy_cpu_job *job = context;
-    int64_t first = task * job->plan.boxes_per_task;
-    int64_t end = fy_min(first + job->plan.boxes_per_task, job->plan.grid.boxes);
-    fy_move next = fy_box(&job->plan.grid, first);
+static void move_boxes(const fy_local_plan *plan, int64_t task, fy_writing writing,
+                       bool demotes_source) {
+    int64_t first = task * plan->boxes_per_task;
+    int64_t end = fy_min(first + plan->boxes_per_task, plan->grid.boxes);
+    fy_move boxes[2];
+    boxes[first % 2] = fy_box(&plan->grid, first);
     char *buffer = fy_take_thread_buffer();
     for (int64_t i = first; i < end; i++) {
-        fy_move box = next;
-        fy_prefetcher ahead = {.run_bytes = 0};
-        if (i + 1 < end) next = fy_box(&job->plan.grid, i + 1);
-        if (i + 1 < end && job->writing != FY_WRITE_CACHED) {
-            ahead = fy_source_runs(&next);
+        fy_move *box = &boxes[i % 2], *next = &boxes[(i + 1) % 2];
+        fy_prefetcher ahead;
+        fy_prefetch_nothing(&ahead);
+        if (i + 1 < end) *next = fy_box(&plan->grid, i + 1);
+        if (i + 1 < end && writing != FY_WRITE_CACHED) {
+            ahead = fy_source_runs(next);
             fy_divide_into_parts(&ahead);
         }
-        move_box(box, (fy_writing)job->writing, &ahead, buffer);
-        if (job->demotes_source) demote_source(&box);
+        move_box(*box, writing, &ahead, buffer);
+        if (demotes_source) demote_source(box);
     }
     fy_return_thread_buffer(buffer);
-    if (job->writing == FY_WRITE_NON_TEMPORAL) fy_fence_stores();
+    if (writing == FY_WRITE_NON_TEMPORAL) fy_fence_stores();
+}
+
+static void job_task(void *context, int64_t task) {
+    const fy_cpu_job *job = context;
+    move_boxes(&job->plan, task, (fy_writing)job->writing, job->demotes_source);
+}
+
+static void plan_task(void *context, int64_t task) {
+    const fy_local_plan *plan = context;
+    bool bypasses = fy_should_bypass_cache(fy_side_bytes(&plan->grid.whole, FY_DST));
+    move_boxes(plan, task, bypasses ? FY_WRITE_NON_TEMPORAL : FY_WRITE_CACHED, false);
 }
 
 static int64_t count_tasks(const fy_local_plan *plan) {
@@ -126,7 +138,7 @@ static void start(fy_cpu_job *job, const fy_move *move, fy_writing writing, bool
     fy_plan_cpu_move(&job->plan, move, fy_thread_count());
     job->writing = (int)writing;
     job->demotes_source = demotes_source;
-    fy_submit(&job->tasks, move_task, job, count_tasks(&job->plan));
+    fy_submit(&job->tasks, job_task, job, count_tasks(&job->plan));
 }
 
 void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes) {
@@ -141,9 +153,7 @@ void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes
 
 void fy_run_cpu_plan(const fy_local_plan *plan) {
     fy_prepare_pages(&plan->grid.whole);
-    bool bypasses = fy_should_bypass_cache(fy_side_bytes(&plan->grid.whole, FY_DST));
-    fy_cpu_job job = {.plan = *plan, .writing = bypasses ? FY_WRITE_NON_TEMPORAL : FY_WRITE_CACHED};
-    fy_run_in_parallel(move_task, &job, count_tasks(plan));
+    fy_run_in_parallel(plan_task, (void *)plan, count_tasks(plan));
 }
 
 void fy_cpu_move(const fy_move *move) {
@@ -153,10 +163,8 @@ void fy_cpu_move(const fy_move *move) {
 }
 
 void fy_cpu_move_here(const fy_move *move) {
-    fy_cpu_job job;
-    fy_plan_cpu_move(&job.plan, move, fy_thread_count());
-    job.plan.boxes_per_task = job.plan.grid.boxes;
-    job.writing = FY_WRITE_CACHED;
-    job.demotes_source = false;
-    move_task(&job, 0);
+    fy_local_plan plan;
+    fy_plan_cpu_move(&plan, move, fy_thread_count());
+    plan.boxes_per_task = plan.grid.boxes;
+    move_boxes(&plan, 0, FY_WRITE_CACHED, false);
 }

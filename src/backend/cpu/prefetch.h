@@ -18,6 +18,11 @@ typedef struct {
     int64_t n[FY_MAX_AXES], stride[FY_MAX_AXES], at[FY_MAX_AXES];
 } fy_prefetcher;
 
+/* Clearing the unused axes too would take a tenth of a small copy's time. */
+static inline void fy_prefetch_nothing(fy_prefetcher *ahead) {
+    ahead->run_bytes = ahead->part_bytes = ahead->rate_shift = 0;
+}
+
 static inline void fy_next_run(fy_prefetcher *ahead) {
     ahead->fetched = 0;
     for (int a = 0; a < ahead->rank; a++) {
