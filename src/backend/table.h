@@ -59,6 +59,13 @@ typedef struct {
     bool demotes_source;
 } fy_cpu_job;
 
+/* The same for mapping a destination's pages. All but the tasks are the back end's own. */
+typedef struct {
+    fy_task_group tasks;
+    char *start;
+    int64_t pieces, taken;
+} fy_mapping_job;
+
 /* The CPU is a back end that also does the host's half of the ring. */
 typedef struct {
     fy_backend local;
@@ -67,8 +74,8 @@ typedef struct {
     void (*start_packing)(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes);
     void (*start_unpacking)(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes);
 
-    /* Maps the pages of a large destination that has never been touched. */
-    void (*prepare_pages)(const fy_move *move);
+    /* Maps the pages of a large destination that has never been touched, from its start. */
+    void (*start_mapping_pages)(fy_mapping_job *job, const fy_move *move);
 
     /* A GPU writes slowly to cache lines that a core still holds. Once the threads have read this
      * much more, their L2 caches hold none of a buffer. */

@@ -133,10 +133,12 @@ static void return_buffers(const ring *r) {
 ferry_status fy_run_ring(fy_queue queue, const fy_copy_plan *plan) {
     FY_TRY(fy_refuse_capture(queue, "a copy that the CPU packs; use dense pinned memory"));
     FY_TRY(fy_gpu.wait(queue));
-    if (plan->move.place[FY_DST] == FERRY_HOST) fy_cpu.prepare_pages(&plan->move);
     ring r = {.plan = plan, .host = plan->far, .chunk_bytes = plan->buffer_bytes};
     FY_TRY(take_buffers(&r, queue.place));
+    fy_mapping_job mapping = {0};
+    if (plan->move.place[FY_DST] == FERRY_HOST) fy_cpu.start_mapping_pages(&mapping, &plan->move);
     ferry_status status = run_chunks(&r, queue.place);
+    fy_finish(&mapping.tasks);
     return_buffers(&r);
     return status;
 }

@@ -118,5 +118,5 @@ const fy_cpu_backend fy_cpu = {
               .slab_bytes = 16 * FY_MIB},
     .start_packing = fy_start_packing,
     .start_unpacking = fy_start_unpacking,
-    .prepare_pages = fy_prepare_pages,
+    .start_mapping_pages = fy_start_mapping_pages,
     .l2_eviction_bytes = fy_l2_eviction_bytes};

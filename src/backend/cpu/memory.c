@@ -23,8 +23,11 @@ ferry_status fy_allocate_host(int64_t bytes, char **memory) {
     return FERRY_OK;
 }
 
-static void populate(void *start, int64_t page) {
-    madvise((char *)start + page * HUGE_PAGE_BYTES, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE);
+/* Each thread takes the next 2 MiB, which have a page table and so a lock of their own. */
+static void populate(void *context, int64_t task) {
+    fy_mapping_job *job = context;
+    for (int64_t i; (i = __atomic_fetch_add(&job->taken, 1, __ATOMIC_RELAXED)) < job->pieces;)
+        madvise(job->start + i * HUGE_PAGE_BYTES, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE);
 }
 
 /* Whether no whole page lies in a gap between the destination's elements. */
@@ -39,13 +42,28 @@ static bool writes_every_page(const fy_move *move) {
     return true;
 }
 
-void fy_prepare_pages(const fy_move *move) {
-    if (fy_side_bytes(move, FY_DST) < 2 * (int64_t)LARGE_BYTES || !writes_every_page(move)) return;
+/* False for a small destination, and for one that has been touched. */
+static bool find_untouched(fy_mapping_job *job, const fy_move *move) {
+    if (fy_side_bytes(move, FY_DST) < 2 * (int64_t)LARGE_BYTES || !writes_every_page(move))
+        return false;
     fy_range range = fy_side_range(move, FY_DST);
-    char *start = (char *)fy_round_up((int64_t)range.begin, HUGE_PAGE_BYTES);
-    int64_t pages = (int64_t)(range.end - (uintptr_t)start) / HUGE_PAGE_BYTES;
+    job->start = (char *)fy_round_up((int64_t)range.begin, HUGE_PAGE_BYTES);
+    job->pieces = (int64_t)(range.end - (uintptr_t)job->start) / HUGE_PAGE_BYTES;
+    job->taken = 0;
     unsigned char is_resident = 1;
-    mincore(start + pages / 2 * HUGE_PAGE_BYTES, 1, &is_resident);
-    if (is_resident & 1) return;
-    fy_run_in_parallel(populate, start, pages);
+    mincore(job->start + job->pieces / 2 * HUGE_PAGE_BYTES, 1, &is_resident);
+    return !(is_resident & 1);
+}
+
+void fy_map_pages(const fy_move *move) {
+    fy_mapping_job job;
+    if (find_untouched(&job, move)) fy_run_in_parallel(populate, &job, fy_thread_count());
+}
+
+void fy_start_mapping_pages(fy_mapping_job *job, const fy_move *move) {
+    /* Mapping a page takes about three times as long as unpacking into it. */
+    const int threads = fy_thread_count();
+    const int mappers = threads - threads / 4;
+    fy_submit(&job->tasks, populate, job, find_untouched(job, move) ? mappers : 0);
+    if (mappers == threads) fy_finish(&job->tasks);
 }

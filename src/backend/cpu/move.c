@@ -152,7 +152,7 @@ void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes
 }
 
 void fy_run_cpu_plan(const fy_local_plan *plan) {
-    fy_prepare_pages(&plan->grid.whole);
+    fy_map_pages(&plan->grid.whole);
     fy_run_in_parallel(plan_task, (void *)plan, count_tasks(plan));
 }
 
