@@ -15,10 +15,6 @@ typedef struct {
     char *scratch[2];
 } job;
 
-static bool is_double(ferry_dtype floating) {
-    return floating == FERRY_F64 || floating == FERRY_C128;
-}
-
 static fy_move points_of(const ferry_view *dst, const ferry_view *coordinates) {
     ferry_view first = *coordinates;
     fy_drop_axis(&first, 0);
@@ -128,8 +124,8 @@ static ferry_status run(fy_queue queue, const ferry_view *dst, const ferry_textu
                         const ferry_view *coordinates) {
     job j = {.texture = texture,
              .type = {fy_floating_type(dst->dtype), fy_floating_type(coordinates->dtype)}};
-    j.is_double =
-        is_double(texture->dtype) || is_double(j.type[FY_DST]) || is_double(j.type[FY_SRC]);
+    j.is_double = fy_is_double(texture->dtype) || fy_is_double(j.type[FY_DST]) ||
+                  fy_is_double(j.type[FY_SRC]);
     /* A narrow integer is rounded once, from the precision of the work. */
     if (j.is_double && j.type[FY_DST] != dst->dtype) j.type[FY_DST] = FERRY_F64;
     FY_TRY(fy_open_workspace(&j.space, queue, texture->place,

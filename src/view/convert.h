@@ -7,7 +7,12 @@
 #include <math.h>
 #include <string.h>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC_RTC__)
+/* NVRTC spends no time on a template that nothing calls. */
+#define FY_INLINE                                                                                  \
+    template <int = 0>                                                                             \
+    static __device__ __forceinline__
+#elif defined(__CUDACC__)
 #define FY_INLINE static __host__ __device__ __forceinline__
 #else
 #define FY_INLINE static inline __attribute__((always_inline))
@@ -110,11 +115,22 @@ FY_READER(C128, ferry_c128, ferry_c128, v)
     FY_WRITER(T, float, expression)                                                                \
     FY_WRITER(T, double, expression)
 
+/* ptxas 13.0 turns a clamp at a constant 0 into VIMNMX.RELU, and can then get a test of its result
+ * backwards on sm_90. Formulas come in too many shapes to test for that, so their 0 is hidden. */
+#ifdef __CUDACC_RTC__
+__constant__ int32_t fy_hidden_zero;
+#define FY_LEAST(bound) ((bound) == 0 ? fy_hidden_zero : (bound))
+#else
+#define FY_LEAST(bound) (bound)
+#endif
+
 #define FY_SIGNED_WRITER(T, wide, low, high, wide_low, wide_high)                                  \
     FY_INLINE fy_##T fy_##T##_from_##wide(wide v) {                                                \
-        const wide least = (wide)((int64_t)(low) > (wide_low) ? (int64_t)(low) : (wide_low));      \
+        const wide least =                                                                         \
+            (wide)FY_LEAST((int64_t)(low) > (wide_low) ? (int64_t)(low) : (wide_low));             \
         const wide most = (wide)((uint64_t)(high) < (wide_high) ? (uint64_t)(high) : (wide_high)); \
-        return (fy_##T)(v < least ? least : v > most ? most : v);                                  \
+        const wide raised = v < least ? least : v, clamped = raised > most ? most : raised;        \
+        return (fy_##T)clamped;                                                                    \
     }
 
 /* Adding the number just below a half, and truncating, rounds halves away from zero. */

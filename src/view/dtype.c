@@ -28,13 +28,25 @@ ferry_dtype fy_floating_type(ferry_dtype dtype) {
     return fy_size(dtype) <= 2 ? FERRY_F32 : FERRY_F64;
 }
 
+/* NOLINTNEXTLINE(readability-function-size): it counts the expanded table */
+fy_element fy_convert_element(fy_element element, ferry_dtype to, ferry_dtype from) {
+    fy_element result = {{0}};
+#define CASE(TO, FROM, wide)                                                                       \
+    case FERRY_##TO *FY_DTYPE_END + FERRY_##FROM: {                                                \
+        fy_##FROM given;                                                                           \
+        memcpy(&given, &element, sizeof given);                                                    \
+        const fy_##TO converted = FY_CONVERT(TO, FROM, wide, given);                               \
+        memcpy(&result, &converted, sizeof converted);                                             \
+        return result;                                                                             \
+    }
+    switch (to * FY_DTYPE_END + from) {
+        FY_EACH_CONVERSION(CASE)
+    default: return element;
+    }
+}
+
 fy_element fy_element_of(double value, ferry_dtype dtype) {
     fy_element element = {{0}};
-#define CONVERT(to, from, wide)                                                                    \
-    if (dtype == FERRY_##to) {                                                                     \
-        const fy_##to converted = FY_CONVERT(to, from, wide, value);                               \
-        memcpy(&element, &converted, sizeof converted);                                            \
-    }
-    FY_EACH_TARGET(CONVERT, F64, double)
-    return element;
+    memcpy(&element, &value, sizeof value);
+    return fy_convert_element(element, dtype, FERRY_F64);
 }

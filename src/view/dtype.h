@@ -17,6 +17,10 @@ static inline bool fy_is_complex(ferry_dtype dtype) {
     return dtype == FERRY_C64 || dtype == FERRY_C128;
 }
 
+static inline bool fy_is_double(ferry_dtype dtype) {
+    return dtype == FERRY_F64 || dtype == FERRY_C128;
+}
+
 static inline ferry_dtype fy_part_type(ferry_dtype complex_type) {
     return complex_type == FERRY_C64 ? FERRY_F32 : FERRY_F64;
 }
@@ -32,5 +36,6 @@ typedef struct {
     uint64_t bits[2];
 } fy_element;
 
-/* `value`, converted as a copy would convert it. */
+/* Both convert as a copy would. Only a complex type can take a complex element. */
+fy_element fy_convert_element(fy_element element, ferry_dtype to, ferry_dtype from);
 fy_element fy_element_of(double value, ferry_dtype dtype);
