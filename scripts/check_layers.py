@@ -9,7 +9,8 @@ from pathlib import Path
 # Each folder of src, with those directly below it.
 BELOW = {
     "view": [],
-    "plan": ["view"],
+    "formula": ["view"],
+    "plan": ["formula"],
     "system": ["view"],
     "backend": ["plan", "system"],
     "runtime": ["backend"],
@@ -19,7 +20,7 @@ BELOW = {
     "pipeline": ["verbs"],
     "mex": ["launch", "pipeline"],
 }
-PURE_LAYERS = ["view", "plan"]
+PURE_LAYERS = ["view", "formula", "plan"]
 FRONT_ENDS = ["bench", "cli", "examples", "files", "matlab", "mpi", "python"]
 TABLE = "backend/table.h"
 
@@ -55,7 +56,9 @@ def library_fault(source: str, name: str, header: str | None) -> str | None:
     if not header.startswith("src/") or header.split("/")[1] not in usable_layers(layer):
         return f"{header} is not below {layer}"
     is_shared = header.startswith("src/backend/common/") and folder.startswith("src/backend/")
-    is_reachable = header == f"src/{TABLE}" or is_shared or os.path.dirname(header) == folder
+    is_reachable = (
+        header == f"src/{TABLE}" or is_shared or header.split("/")[:3] == source.split("/")[:3]
+    )
     if header.startswith("src/backend/") and not is_reachable:
         return f"{header} skips {TABLE}"
     return None

@@ -1,16 +1,17 @@
 add_library(ferry_internal INTERFACE)
 target_include_directories(ferry_internal INTERFACE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(ferry_internal INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
-# Without traps to preserve, the compiler can vectorise the conversions.
+# Without traps or errno to preserve, the compiler can vectorise the conversions and the functions.
+# Without fused multiply-adds, arithmetic rounds alike on every processor.
 target_compile_options(ferry_internal INTERFACE
-    "$<$<COMPILE_LANGUAGE:C>:-Wconversion;-fno-trapping-math>")
+    "$<$<COMPILE_LANGUAGE:C>:-Wconversion;-fno-trapping-math;-fno-math-errno;-ffp-contract=off>")
 if(NOT FERRY_SANITIZE)
     # A caller's thread may have a stack of only 64 KiB.
     target_compile_options(ferry_internal INTERFACE "$<$<COMPILE_LANGUAGE:C>:-Wframe-larger-than=12288>")
 endif()
 
 # The pure layers, which the tests also link alone.
-file(GLOB plan_sources CONFIGURE_DEPENDS view/*.c plan/*.c)
+file(GLOB plan_sources CONFIGURE_DEPENDS view/*.c formula/*.c plan/*.c)
 add_library(ferry_plan OBJECT ${plan_sources})
 target_link_libraries(ferry_plan PRIVATE ferry_internal)
 
