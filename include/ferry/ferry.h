@@ -312,6 +312,58 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait_place(ferry_place place);
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain(ferry_view dst, ferry_view src, char *text,
                                                       size_t size);
 
+/* ---- Formulas: arithmetic in NumPy's notation, in one pass -----------------------------------
+ * Operands have dst's rank or rank 0, and an axis of length 1 stretches. The outermost call may be
+ * sum, mean, min, max, any, all, argmin or argmax, which reduces the axes where dst has length 1,
+ * or all of them if dst has rank 0.
+ *
+ * Integers behave as int64, or as uint64 where they meet one. Reals have single precision, unless
+ * dst or an operand is float64, complex128, or an integer of 32 bits or more. Casts and the result
+ * convert as a copy does. */
+
+#define FERRY_MAX_OPERANDS 32
+
+/* One that the formula does not name is ignored. One of rank 0 in FERRY_HOST is read during the
+ * call, and not in stream order. */
+typedef struct ferry_operand {
+    const char *name;
+    ferry_view view;
+} ferry_operand;
+
+/* An operand that holds a copy of *value. Like a number in the formula's text, and unlike an array
+ * of rank 0, it takes the type of what it meets. No other verb accepts it. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_number(const void *value, ferry_dtype dtype);
+
+typedef struct ferry_compute_options {
+    ferry_place place; /* where to compute; by default dst's GPU, else an operand's, else the CPU */
+    int64_t reserved[4]; /* must be zero */
+} ferry_compute_options;
+
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_compute(ferry_view dst, const char *formula,
+                                                      const ferry_operand *operands, int count,
+                                                      const ferry_compute_options *options,
+                                                      ferry_stream stream);
+
+/* FERRY_COMPUTE(out, "(raw - dark) * gain", stream, raw, dark, gain) names each of up to 15 views
+ * or numbers after its variable. */
+#define FERRY_COMPUTE(dst, formula, ...)                                                           \
+    FERRY_COMPUTE_(dst, formula, FERRY_LENGTH_(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__)
+
+typedef struct ferry_formula_info {
+    ferry_dtype dtype; /* holds the result: bool, int64, uint64, or a real or complex type */
+    ferry_shape shape; /* of the operands together, before any reduction */
+    ferry_place place; /* the first operand's GPU, else FERRY_HOST */
+    int32_t is_reduction;
+    int64_t reserved[4];
+} ferry_formula_info;
+
+/* Checks a formula, and says what dst would suit it. Here an operand of a lower rank lines up with
+ * the last axes, as in NumPy. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_inspect_formula(ferry_formula_info *info,
+                                                              const char *formula,
+                                                              const ferry_operand *operands,
+                                                              int count);
+
 /* ---- Textures: arrays that are read at fractional indices ------------------------------------
  * Indices are in the source's own axis order, and a whole index gives the stored value. Beyond its
  * ends the array goes on as `mode` would pad it. A NaN index counts as minus infinity. */
@@ -472,5 +524,7 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_staging_limit(size_t bytes);
                           {FERRY_SIZE_(FERRY_OR_ZERO_(a)), FERRY_SIZE_(b), FERRY_SIZE_(c),         \
                            FERRY_SIZE_(d), FERRY_SIZE_(e), FERRY_SIZE_(f), FERRY_SIZE_(g),         \
                            FERRY_SIZE_(h)}})
+
+#include "detail/operands.h"
 
 #endif

@@ -73,6 +73,8 @@ static ferry_status check_span(const ferry_view *view, const char *name) {
 
 ferry_status fy_check_fields(const ferry_view *view, const char *name) {
     if (view->dtype == 0) return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a zeroed or freed view", name);
+    if (fy_is_number(view))
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a number, which only a formula takes", name);
     FY_TRY(fy_check_shape(&view->shape, view->dtype, name));
     if (!is_place(view->place))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has the invalid place %d", name, view->place);

@@ -8,7 +8,7 @@
 #include "view/error.h"
 #include "view/numbers.h"
 
-enum { FY_OWNS = 1, FY_IS_READ_ONLY = 2 }; /* ferry_view.private_flags */
+enum { FY_OWNS = 1, FY_IS_READ_ONLY = 2, FY_IS_NUMBER = 4 }; /* ferry_view.private_flags */
 enum { FY_MAX_GPUS = 64 };
 
 /* No view holds or spans more bytes, so that sums and small multiples of sizes cannot overflow. */
@@ -22,6 +22,11 @@ static inline int fy_gpu_number(ferry_place place) { return place - FERRY_GPU(0)
 /* The place whose processor works on this memory. */
 static inline ferry_place fy_processor_of(ferry_place place) {
     return fy_is_gpu(place) ? place : FERRY_HOST;
+}
+
+/* A number from ferry_number has no address. Its value is in private_reserved. */
+static inline bool fy_is_number(const ferry_view *view) {
+    return view->private_flags & FY_IS_NUMBER;
 }
 
 int64_t fy_count(const ferry_shape *shape);
