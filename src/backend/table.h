@@ -4,6 +4,7 @@
 #include "plan/border.h"
 #include "plan/fft.h"
 #include "plan/local.h"
+#include "plan/nest.h"
 #include "plan/sampling.h"
 #include "system/pool.h"
 
@@ -47,6 +48,9 @@ typedef struct {
                           double factor);
 
     ferry_status (*sample)(fy_queue queue, const fy_sampling *sampling);
+
+    /* The arrays are aligned, and on the queue's processor. It may rearrange the nest's axes. */
+    ferry_status (*compute)(fy_queue queue, fy_computation *computation);
 
     int64_t slab_bytes; /* an FFT loads this much at a time; other scratch is a share of it */
 } fy_backend;
