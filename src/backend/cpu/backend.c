@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/cpu/compute.h"
 #include "backend/cpu/fft.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/move.h"
@@ -114,6 +115,7 @@ const fy_cpu_backend fy_cpu = {
               .transform = transform,
               .scale = scale,
               .sample = sample,
+              .compute = fy_cpu_compute,
               /* Half of a typical L3, so that a slab stays there between passes. */
               .slab_bytes = 16 * FY_MIB},
     .start_packing = fy_start_packing,

@@ -242,9 +242,10 @@ static void convert_rows(const plane *p, char *dst, const char *src) {
         }
 }
 
-static void convert(const fy_move *move, fy_prefetcher *ahead) {
 #define ENTRY(to, from, wide) [FERRY_##to][FERRY_##from] = convert_##to##_##from,
-    static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(ENTRY)};
+static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(ENTRY)};
+
+static void convert(const fy_move *move, fy_prefetcher *ahead) {
     const plane p = {.ahead = ahead,
                      .size = fy_side_size(move, FY_SRC),
                      .convert = converters[move->type[FY_DST]][move->type[FY_SRC]]};
@@ -252,7 +253,7 @@ static void convert(const fy_move *move, fy_prefetcher *ahead) {
 }
 
 #ifdef FY_FOR_AVX2
-const fy_cpu_kernels fy_avx2_kernels = {copy, convert};
+const fy_cpu_kernels fy_avx2_kernels = {copy, convert, converters};
 #else
-const fy_cpu_kernels fy_portable_kernels = {copy, convert};
+const fy_cpu_kernels fy_portable_kernels = {copy, convert, converters};
 #endif

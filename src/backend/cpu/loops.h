@@ -16,6 +16,7 @@ typedef struct {
      * packed rows. */
     void (*copy)(const fy_move *move, fy_writing writing, fy_prefetcher *ahead);
     void (*convert)(const fy_move *move, fy_prefetcher *ahead);
+    const fy_converter (*converters)[FY_DTYPE_END]; /* by the type that they write, and then read */
 } fy_cpu_kernels;
 
 extern const fy_cpu_kernels fy_portable_kernels, fy_avx2_kernels;

@@ -1,6 +1,5 @@
 #include "backend/cpu/move.h"
 
-#include "backend/cpu/loops.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/simd.h"
 #include "system/stack.h"
@@ -37,6 +36,10 @@ static const fy_cpu_kernels *kernels(void) {
     if (__builtin_cpu_supports("avx2")) return &fy_avx2_kernels;
 #endif
     return &fy_portable_kernels;
+}
+
+fy_converter fy_cpu_converter(ferry_dtype to, ferry_dtype from) {
+    return kernels()->converters[to][from];
 }
 
 static bool has_long_rows(const fy_move *move, int side) {
