@@ -65,6 +65,11 @@ if(ferry_has_cuda)
     add_library(ferry_cuda_calls OBJECT ${cuda_calls})
     target_link_libraries(ferry_cuda_calls PUBLIC ferry_internal)
     target_include_directories(ferry_cuda_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+    # This file embeds the headers that NVRTC compiles.
+    file(GLOB embedded CONFIGURE_DEPENDS backend/cuda/formula/*.cuh formula/*.h
+         ${PROJECT_SOURCE_DIR}/include/ferry/detail/complex_functions.h)
+    set_source_files_properties(backend/cuda/source.c PROPERTIES OBJECT_DEPENDS "${embedded}"
+                                COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}")
     include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)
     target_compile_definitions(ferry_cuda_calls PRIVATE ${architecture_definitions}
                                FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
