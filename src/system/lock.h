@@ -7,6 +7,7 @@
 /* A thread that holds a lock may take only those listed after it. */
 typedef enum {
     FY_LOCK_FFT_PLANS,
+    FY_LOCK_KERNELS,
     FY_LOCK_MAILBOXES,
     FY_LOCK_STAGING,
     FY_LOCK_CACHE,
