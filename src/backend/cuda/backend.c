@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "backend/cuda/array.h"
+#include "backend/cuda/compute.h"
 #include "backend/cuda/device.h"
 #include "backend/cuda/fft.h"
 #include "backend/cuda/launchers.h"
@@ -117,6 +118,7 @@ const fy_gpu_backend fy_gpu = {
               .transform = fy_cuda_transform,
               .scale = scale,
               .sample = sample,
+              .compute = fy_cuda_compute,
               /* Large enough to hide the launches, and small beside a GPU's memory. */
               .slab_bytes = 512 * FY_MIB},
     .count = fy_cuda_count,

@@ -5,15 +5,7 @@
 #include "backend/cuda/launchers.h"
 #include "system/lock.h"
 
-/* The runtime has no way to restore a thread that had no context, or one of its own. */
-static struct {
-    CUresult (*get_context)(CUcontext *);
-    CUresult (*set_context)(CUcontext);
-    CUresult (*retain_primary)(CUcontext *, CUdevice);
-    CUresult (*get_primary_state)(CUdevice, unsigned *, int *);
-    CUresult (*get_context_id)(CUcontext, unsigned long long *);
-    CUresult (*get_stream_context)(CUstream, CUcontext *);
-} driver;
+fy_driver_calls fy_driver;
 
 static atomic_bool has_tried, is_forked;
 static cudaError_t start_error;
@@ -39,12 +31,16 @@ static cudaError_t find_entry(const char *name, void *function) {
 
 static cudaError_t start(void) {
     cudaError_t error = cudaGetDeviceCount(&gpu_count);
-    if (!error) error = find_entry("cuCtxGetCurrent", &driver.get_context);
-    if (!error) error = find_entry("cuCtxSetCurrent", &driver.set_context);
-    if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &driver.retain_primary);
-    if (!error) error = find_entry("cuDevicePrimaryCtxGetState", &driver.get_primary_state);
-    if (!error) error = find_entry("cuCtxGetId", &driver.get_context_id);
-    if (!error) error = find_entry("cuStreamGetCtx", &driver.get_stream_context);
+    if (!error) error = find_entry("cuCtxGetCurrent", &fy_driver.get_context);
+    if (!error) error = find_entry("cuCtxSetCurrent", &fy_driver.set_context);
+    if (!error) error = find_entry("cuDevicePrimaryCtxRetain", &fy_driver.retain_primary);
+    if (!error) error = find_entry("cuDevicePrimaryCtxGetState", &fy_driver.get_primary_state);
+    if (!error) error = find_entry("cuCtxGetId", &fy_driver.get_context_id);
+    if (!error) error = find_entry("cuStreamGetCtx", &fy_driver.get_stream_context);
+    if (!error) error = find_entry("cuModuleLoadData", &fy_driver.load_module);
+    if (!error) error = find_entry("cuModuleUnload", &fy_driver.unload_module);
+    if (!error) error = find_entry("cuModuleGetFunction", &fy_driver.get_function);
+    if (!error) error = find_entry("cuLaunchKernelEx", &fy_driver.launch);
     for (int n = 0, major = 0, minor = 0; !error && n < fy_min(gpu_count, FY_MAX_GPUS); n++) {
         cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, n);
         cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, n);
@@ -81,7 +77,7 @@ bool fy_cuda_is_started(void) { return has_tried && !start_error && !is_forked; 
 
 bool fy_cuda_is_in_use(ferry_place gpu) {
     int is_active = 0;
-    driver.get_primary_state(fy_gpu_number(gpu), &(unsigned){0}, &is_active);
+    fy_driver.get_primary_state(fy_gpu_number(gpu), &(unsigned){0}, &is_active);
     return is_active;
 }
 
@@ -90,7 +86,7 @@ static bool was_reset(int number) {
     CUcontext context = primary[number];
     unsigned long long id = 0;
     if (!context || is_forked) return false;
-    CUresult result = driver.get_context_id(context, &id);
+    CUresult result = fy_driver.get_context_id(context, &id);
     if (result == CUDA_SUCCESS) return id != primary_id[number];
     return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
 }
@@ -108,10 +104,12 @@ static uint32_t count_resets(int number) {
 
 uint32_t fy_cuda_resets(ferry_place gpu) { return count_resets(fy_gpu_number(gpu)); }
 
+int fy_cuda_architecture(ferry_place gpu) { return architecture[fy_gpu_number(gpu)]; }
+
 /* Machine code runs on the later cards of its own generation, and PTX on any later card. */
 ferry_status fy_cuda_check_kernels(ferry_place gpu) {
     static const int built[] = {FY_MACHINE_CODE_ARCHITECTURES};
-    const int own = architecture[fy_gpu_number(gpu)];
+    const int own = fy_cuda_architecture(gpu);
     bool has_code = own >= FY_OLDEST_PTX_ARCHITECTURE;
     for (size_t i = 0; i < sizeof built / sizeof *built; i++)
         has_code |= built[i] / 10 == own / 10 && built[i] <= own;
@@ -130,7 +128,7 @@ ferry_place fy_cuda_current(void) {
 
 ferry_place fy_cuda_nearest(ferry_place preferred) {
     CUcontext own = NULL;
-    driver.get_context(&own);
+    fy_driver.get_context(&own);
     if (own) return fy_cuda_current();
     if (fy_is_gpu(preferred) && fy_gpu_number(preferred) < gpu_count) return preferred;
     for (int number = 0; number < fy_min(gpu_count, FY_MAX_GPUS); number++)
@@ -140,12 +138,18 @@ ferry_place fy_cuda_nearest(ferry_place preferred) {
 
 bool fy_cuda_is_forked(void) { return is_forked; }
 
+bool fy_cuda_captures(ferry_stream stream) {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (stream && stream != cudaStreamLegacy) cudaStreamIsCapturing(stream, &capture);
+    return capture != cudaStreamCaptureStatusNone;
+}
+
 bool fy_cuda_is_foreign(fy_queue queue) {
     CUcontext context = NULL;
     if (fy_is_default_stream(queue.stream))
-        driver.get_context(&context);
+        fy_driver.get_context(&context);
     else
-        driver.get_stream_context(queue.stream, &context);
+        fy_driver.get_stream_context(queue.stream, &context);
     if (!context || context == primary[fy_gpu_number(queue.place)]) return false;
     if (fy_is_default_stream(queue.stream) && fy_cuda_current() != queue.place) return false;
     /* Before the first fy_enter, the primary context's handle is not known. */
@@ -159,12 +163,12 @@ ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
     if (gpu_count == 1 || fy_is_default_stream(stream)) return FERRY_OK;
     /* cudaStreamGetDevice would fail on a capturing stream, and its context can always be asked. */
     CUcontext context = NULL, saved = NULL;
-    FY_TRY(fy_cuda_status((cudaError_t)driver.get_stream_context(stream, &context),
+    FY_TRY(fy_cuda_status((cudaError_t)fy_driver.get_stream_context(stream, &context),
                           "query the stream"));
-    driver.get_context(&saved);
-    driver.set_context(context);
+    fy_driver.get_context(&saved);
+    fy_driver.set_context(context);
     *place = fy_cuda_current();
-    driver.set_context(saved);
+    fy_driver.set_context(saved);
     return FERRY_OK;
 }
 
@@ -177,7 +181,7 @@ static void prepare(int number, CUcontext context) {
     fy_load_sample();
     cudaGetLastError();
     unsigned long long id = 0;
-    driver.get_context_id(context, &id);
+    fy_driver.get_context_id(context, &id);
     primary_id[number] = id;
     primary[number] = context;
 }
@@ -190,12 +194,13 @@ ferry_status fy_enter(fy_device_guard *guard, ferry_place place) {
     CUcontext context = primary[number];
     bool is_first_entry = !context;
     if (is_first_entry)
-        FY_TRY(fy_cuda_status((cudaError_t)driver.retain_primary(&context, number), "start a GPU"));
+        FY_TRY(
+            fy_cuda_status((cudaError_t)fy_driver.retain_primary(&context, number), "start a GPU"));
     CUcontext saved = NULL;
-    driver.get_context(&saved);
+    fy_driver.get_context(&saved);
     guard->saved_context = saved;
     guard->has_switched = guard->saved_context != context;
-    if (guard->has_switched || is_first_entry) driver.set_context(context);
+    if (guard->has_switched || is_first_entry) fy_driver.set_context(context);
     /* Another stream's capture must neither forbid these calls nor be spoilt by them. */
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&mode);
@@ -208,5 +213,5 @@ ferry_status fy_enter(fy_device_guard *guard, ferry_place place) {
 void fy_leave(fy_device_guard *guard) {
     enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)guard->saved_capture_mode;
     if (guard->has_entered) cudaThreadExchangeStreamCaptureMode(&mode);
-    if (guard->has_switched) driver.set_context(guard->saved_context);
+    if (guard->has_switched) fy_driver.set_context(guard->saved_context);
 }

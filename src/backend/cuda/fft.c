@@ -7,12 +7,10 @@
 
 #include "backend/common/fft_cache.h"
 #include "backend/cuda/device.h"
+#include "backend/cuda/library.h"
 #include "system/lock.h"
 #include "system/shortage.h"
 #include "system/stack.h"
-
-#define QUOTE(text) #text
-#define LIBRARY_NAME(version) "libcufft.so." QUOTE(version)
 
 #define EACH_FUNCTION(X)                                                                           \
     X(Create)                                                                                      \
@@ -27,8 +25,7 @@ static atomic_bool is_loaded;
 static fy_fft_cache cache;
 
 static ferry_status load(void) {
-    void *library = dlopen(LIBRARY_NAME(CUFFT_VER_MAJOR), RTLD_NOW);
-    if (!library) library = dlopen(FY_CUDA_LIBRARY_DIR "/" LIBRARY_NAME(CUFFT_VER_MAJOR), RTLD_NOW);
+    void *library = fy_open_cuda_library("cufft", CUFFT_VER_MAJOR);
     if (!library)
         return FY_FAIL(FERRY_UNSUPPORTED,
                        "cannot load cuFFT; put its folder in LD_LIBRARY_PATH: %s", dlerror());
@@ -125,12 +122,6 @@ static void *plan_on_any_thread(void *argument) {
     return NULL;
 }
 
-static bool is_capturing(ferry_stream stream) {
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (stream) cudaStreamIsCapturing(stream, &capture);
-    return capture != cudaStreamCaptureStatusNone;
-}
-
 static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cached_plan **plan) {
     *plan = fy_take_plan(&cache, key);
     uint32_t resets = fy_cuda_resets(key->place);
@@ -146,7 +137,7 @@ static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cache
     if (status == FERRY_OK) status = check(job.result, key, "plan a transform");
     if (status == FERRY_OK) return FERRY_OK;
     free(*plan);
-    if (status != FERRY_DEVICE_FAILED || !is_capturing(stream)) return status;
+    if (status != FERRY_DEVICE_FAILED || !fy_cuda_captures(stream)) return status;
     return FY_FAIL(FERRY_UNSUPPORTED,
                    "cuFFT cannot plan during this capture; run the same transform once before it");
 }
@@ -160,7 +151,7 @@ static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
 
 static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_pass *pass, char *out,
                             char *in, char *work) {
-    plan->is_in_graph |= is_capturing(queue.stream);
+    plan->is_in_graph |= fy_cuda_captures(queue.stream);
 
     long long embed[FY_PASS_AXES];
     bool takes_real = pass->kind == FERRY_FFT_REAL_FORWARD;

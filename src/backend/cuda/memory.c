@@ -111,9 +111,7 @@ static cudaError_t create_pool(int number) {
 }
 
 static ferry_status allocate_without_pool(fy_queue queue, int64_t bytes, char **memory) {
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (queue.stream) cudaStreamIsCapturing(queue.stream, &capture);
-    if (capture == cudaStreamCaptureStatusNone) return fy_cuda_allocate(queue.place, bytes, memory);
+    if (!fy_cuda_captures(queue.stream)) return fy_cuda_allocate(queue.place, bytes, memory);
     return FY_FAIL(FERRY_UNSUPPORTED,
                    "the stream is capturing, and %s has no memory pools for a graph's scratch",
                    fy_place_text(queue.place).text);

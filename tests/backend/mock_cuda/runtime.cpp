@@ -88,6 +88,15 @@ void *driver_entry(const std::string &name) {
         {"cuCtxGetId", entry([](CUcontext context, unsigned long long *id) {
              return *id = gpu_of(context)->context_id, 0;
          })},
+        {"cuModuleLoadData", entry([](void **module, const void *code) {
+             return *module = current, current->modules++, memcmp(code, "\177ELF", 4) ? 200 : 0;
+         })},
+        {"cuModuleUnload", entry([](mock::Gpu *module) { return module->modules--, 0; })},
+        {"cuModuleGetFunction",
+         entry([](void **function, void *module) { return *function = module, 0; })},
+        {"cuLaunchKernelEx", entry([](const CUlaunchConfig *, mock::Gpu *function) {
+             return function->launches++, function == current ? 0 : 400;
+         })},
         {"cuStreamGetCtx", entry([](CUstream stream, mock::Gpu **context) {
              return *context = &gpus[stream->gpu], 0;
          })}};

@@ -14,6 +14,7 @@ struct Gpu {
     bool is_active = false;
     unsigned long long context_id = 1;
     int launches = 0;
+    int modules = 0; // loaded from NVRTC's code. Their kernels do nothing
 };
 
 extern Gpu gpus[2];
