@@ -64,6 +64,13 @@ static ferry_status fft_and_back(job *j) {
     return ferry_copy(j->out, ferry_slice(j->b, 0, 0, ROWS, 1), NULL);
 }
 
+static ferry_status through_formulas(job *j) {
+    const ferry_view x = j->in;
+    const ferry_view sums = j->a = ferry_alloc(FERRY_I64, FERRY_SHAPE(1, COLUMNS), FERRY_ROW_MAJOR, j->place);
+    TRY(FERRY_COMPUTE(sums, "sum(x)", NULL, x));
+    return FERRY_COMPUTE(j->out, "(x + sums) - sums", NULL, x, sums);
+}
+
 static ferry_status through_a_texture(job *j) {
     static int16_t where[2][ROWS][COLUMNS];
     for (int i = 0; i < ROWS * COLUMNS; i++) {
@@ -135,7 +142,7 @@ static void every_step_fails_cleanly(void **state) {
     const ferry_place place = site(state);
     if (!device_is_simulated()) skip();
     ferry_status (*const jobs[])(job *) = {through_every_route, pad_in_place,
-                                           fft_and_back,        through_a_texture,
+                                           fft_and_back, through_formulas, through_a_texture,
                                            through_a_pipeline,  with_new_threads};
     for (int i = 0; i < ROWS * COLUMNS; i++) in[i / COLUMNS][i % COLUMNS] = i + 1;
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)

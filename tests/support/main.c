@@ -32,6 +32,8 @@ void add_tests(const struct CMUnitTest *tests, size_t count) {
 }
 
 int main(int argc, char **argv) {
+    /* The tests' kernels would crowd out the user's. */
+    setenv("FERRY_KERNEL_CACHE_MIB", "0", 0);
     if (argc > 1) cmocka_set_test_filter(argv[1]);
     if (argc > 2) cmocka_set_skip_filter(argv[2]);
     return _cmocka_run_group_tests("ferry", all, all_count, NULL, NULL) != 0;

@@ -100,6 +100,21 @@ ferry_status sample(fy_queue queue, const fy_sampling *given) {
     return FERRY_OK;
 }
 
+// The CPU's interpreter stands in for a compiled kernel.
+ferry_status compute(fy_queue queue, fy_computation *given) {
+    FY_TRY(sim::begin_operation());
+    auto program = std::make_shared<fy_program>(*given->program);
+    auto computation = std::make_shared<fy_computation>(fy_computation{program.get(), given->nest});
+    for (int i = 0; i < given->nest.arrays; i++)
+        if (char *&data = computation->nest.array[i].data) data = sim::reach(data, queue.place);
+    sim::stream_of(queue).push([program, computation] {
+        fy_computation replayed = *computation;
+        sim::insist(fy_cpu.local.compute({FERRY_HOST, nullptr}, &replayed) == FERRY_OK,
+                    "the interpreter must not fail");
+    });
+    return FERRY_OK;
+}
+
 // An array is plain memory, which only the CPU's sampler ever reads.
 ferry_status create_array(ferry_place place, int rank, ferry_texels_ *texels) {
     const int64_t *n = texels->length;
@@ -177,6 +192,7 @@ constexpr fy_backend make_local() {
     local.transform = transform;
     local.scale = scale;
     local.sample = sample;
+    local.compute = compute;
     local.slab_bytes = 2048;
     return local;
 }
