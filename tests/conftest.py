@@ -10,6 +10,7 @@ from support.binding import BUILD, HANG_SECONDS, ROOT, library
 
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = sys.path[0]
+os.environ["FERRY_KERNEL_CACHE_MIB"] = "0"  # the tests' kernels would crowd out the user's
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 settings.register_profile(
     "seeded",

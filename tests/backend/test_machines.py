@@ -13,6 +13,8 @@ from support.binding import BUILD
         "no_code_for_the_cards",
         "code_for_the_second_card_only",
         "one_gpu_is_reset",
+        "sizes_and_numbers_share_a_kernel",
+        "a_reset_loses_the_kernels",
     ],
 )
 def test_ferry_works(run, name):

@@ -54,6 +54,12 @@ EXPORTED void *mmap(void *at, size_t bytes, int access, int flags, int descripto
     return mapped;
 }
 
+/* MOCK_NO_NVRTC: the compiler's library is not installed. */
+EXPORTED void *dlopen(const char *path, int flags) {
+    const int is_missing = getenv("MOCK_NO_NVRTC") && path && strstr(path, "libnvrtc");
+    return REAL(dlopen)(is_missing ? "/nowhere/libnvrtc.so" : path, flags);
+}
+
 /* MOCK_ROOT=FOLDER: the control groups' files lie under that folder. */
 EXPORTED FILE *fopen(const char *path, const char *mode) {
     const char *root = getenv("MOCK_ROOT");

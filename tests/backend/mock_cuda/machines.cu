@@ -1,6 +1,7 @@
 // ferry_machines NAME: the library's own CUDA code, on a mock of an unusual machine.
 #include <ferry/kernel.h>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include "runtime.hpp"
@@ -102,6 +103,48 @@ void one_gpu_is_reset() {
     }
 }
 
+// The mock runs no kernel, but NVRTC builds each.
+void sizes_and_numbers_share_a_kernel() {
+    for (const int64_t n : {5, 64, 333}) {
+        const ferry_view a = array(FERRY_U16, FERRY_SHAPE(n, n + 3), FERRY_GPU(1)), row = ferry_select(a, ":1");
+        const ferry_view turned = ferry_permute(array(FERRY_F32, FERRY_SHAPE(n + 3, n), a.place), nullptr);
+        const ferry_view out = array(FERRY_F32, a.shape, a.place);
+        const double gain = 1e9 / static_cast<double>(n);
+        OK(FERRY_COMPUTE(out, "(a - row + n) * gain", nullptr, a, row, n, gain));
+        OK(FERRY_COMPUTE(out, n > 5 ? "a * 2 + turned" : "a*77+turned", nullptr, a, turned));
+        OK(FERRY_COMPUTE(ferry_select(out, ":1"), "mean(a)", nullptr, a));
+        OK(FERRY_COMPUTE(ferry_select(out, "0, 0"), "argmax(a * gain)", nullptr, a, gain));
+        EXPECT(gpus[1].modules == 4 && gpus[0].modules == 0);
+    }
+}
+
+void a_reset_loses_the_kernels() {
+    for (int round = 1; round < 3; round++) {
+        OK(FERRY_COMPUTE(array(FERRY_F32, FERRY_SHAPE(9), FERRY_GPU(0)), "1", nullptr));
+        EXPECT(gpus[0].modules == round);
+        mock::reset(0);
+    }
+}
+
+// For test_kernel_cache.py, which chooses the card.
+void one_formula() {
+    if (getenv("MOCK_ARCHITECTURE")) gpus[0].architecture = atoi(getenv("MOCK_ARCHITECTURE"));
+    const ferry_view secret = array(FERRY_F32, FERRY_SHAPE(9), FERRY_GPU(0));
+    if (FERRY_COMPUTE(secret, "secret * 31337", nullptr, secret)) fputs(ferry_error(), stderr);
+}
+
+// Each bit of the number makes another step, and so each number another kernel.
+void many_formulas() {
+    const ferry_view a = array(FERRY_F32, FERRY_SHAPE(9), FERRY_GPU(0));
+    const int count = atoi(getenv("MOCK_FORMULAS"));
+    for (int number = 1; number <= count; number++) {
+        std::string formula = "a";
+        for (int bits = number; bits > 0; bits /= 2) formula += bits % 2 ? "+a" : "-a";
+        OK(FERRY_COMPUTE(a, formula.c_str(), nullptr, a));
+    }
+    EXPECT(gpus[0].modules == std::min(count, 512));
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
@@ -111,5 +154,5 @@ int main(int argc, char **argv) {
     gpus[0].architecture = gpus[1].architecture = built[0] / 10;
     run_case(argc, argv,
              {NAMED(the_first_gpu_is_taken), NAMED(no_memory_pools), NAMED(no_code_for_the_cards),
-              NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset)});
+              NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset), NAMED(sizes_and_numbers_share_a_kernel), NAMED(a_reset_loses_the_kernels), NAMED(one_formula), NAMED(many_formulas)});
 }
