@@ -64,7 +64,8 @@ View allocate(ferry_dtype dtype, const ferry_shape &shape, ferry_layout layout, 
     memory->place = owner.place;
     memory->release = [view = owner](const Memory &m) mutable {
         // A stream that was used earlier may have been destroyed, so it cannot be named.
-        const ferry_stream last_user = m.is_exported || m.busy_on ? nullptr : legacy_stream;
+        const bool has_other_users = m.is_exported || (m.busy_on && m.busy_on != legacy_stream);
+        const ferry_stream last_user = has_other_users ? nullptr : legacy_stream;
         without_gil([&] { ferry_free_async(&view, last_user); });
     };
     return {owner, memory};
@@ -76,7 +77,7 @@ void release_held() {
     for (const View &view : done) wait_for(view.view.place);
 }
 
-void hold_until_done(ferry_stream stream, std::initializer_list<const View *> views) {
+void hold_until_done(ferry_stream stream, const Views &views) {
     if (!stream) return;
     std::vector<View> replaced;
     for (const View *view : views) {

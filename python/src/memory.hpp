@@ -44,6 +44,8 @@ struct View {
     std::shared_ptr<Memory> memory;
 };
 
+using Views = std::vector<const View *>;
+
 int64_t byte_count(const ferry_view &view);
 ferry_shape shape_of(const std::vector<int64_t> &lengths);
 ferry_place resolve_place(ferry_place place);
@@ -51,7 +53,7 @@ ferry_place resolve_place(ferry_place place);
 View allocate(ferry_dtype dtype, const ferry_shape &shape, ferry_layout layout, ferry_place place);
 
 // Keeps other libraries' arrays alive while work that is queued on `stream` may be using them.
-void hold_until_done(ferry_stream stream, std::initializer_list<const View *> views);
+void hold_until_done(ferry_stream stream, const Views &views);
 
 // Waits for that work, and lets them go.
 void release_held();

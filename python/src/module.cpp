@@ -18,6 +18,13 @@ View derive(const View &parent, int64_t offset, const std::vector<int64_t> &shap
     return child;
 }
 
+// A part of each element, as another type.
+View retype(View view, ferry_dtype dtype, int64_t offset) {
+    if (view.view.data) view.view.data = static_cast<char *>(view.view.data) + offset;
+    view.view.dtype = dtype;
+    return view;
+}
+
 // The start of a dense array, as bytes. Writing them does not count as writing the array.
 View first_bytes(const View &dense, int64_t most) {
     View head = {dense.view, std::make_shared<Memory>()};
@@ -54,6 +61,7 @@ void bind_views(nb::module_ &module) {
         .def_prop_ro("is_written", [](const View &v) { return v.memory->is_written; })
         .def_prop_ro("is_exported", [](const View &v) { return v.memory->is_exported; })
         .def("derive", derive)
+        .def("retype", retype)
         .def("reshape",
              [](const View &v, const std::vector<int64_t> &shape) {
                  return View{checked(ferry_reshape(v.view, shape_of(shape), FERRY_ROW_MAJOR)),
@@ -100,6 +108,7 @@ NB_MODULE(_core, module) {
     wait_for_calls_at_exit();
     bind_views(module);
     bind_verbs(module);
+    bind_formulas(module);
     bind_pipelines(module);
     module.def("version", ferry_version);
     module.def("gpu_count", ferry_gpu_count, nb::call_guard<GilReleased>(),

@@ -5,5 +5,6 @@
 nb::tuple tuple_of(const int64_t *values, int count);
 
 void bind_views(nb::module_ &module);
+void bind_formulas(nb::module_ &module);
 void bind_verbs(nb::module_ &module);
 void bind_pipelines(nb::module_ &module);

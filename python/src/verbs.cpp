@@ -3,26 +3,11 @@
 
 #include "casting.hpp"
 #include "module.hpp"
+#include "run.hpp"
 
 using namespace nb::literals;
 
 namespace {
-
-// The first view is the one that the verb writes.
-template <class Verb>
-void run(ferry_stream stream, std::initializer_list<const View *> views, Verb verb) {
-    bool must_block = false;
-    for (const View *view : views) {
-        view->memory->begin_work(stream);
-        must_block |= stream && view->memory->must_block;
-    }
-    check(without_gil([&] {
-        const ferry_status status = verb();
-        return status == FERRY_OK && must_block ? ferry_wait(stream) : status;
-    }));
-    hold_until_done(stream, views);
-    note_write(**views.begin());
-}
 
 ferry_view broadcast(ferry_view src, const ferry_shape &shape) {
     if (src.shape.rank == shape.rank &&
@@ -32,13 +17,31 @@ ferry_view broadcast(ferry_view src, const ferry_shape &shape) {
     return checked(ferry_broadcast(src, shape));
 }
 
-void copy(nb::handle dst_object, nb::handle src_object, const char *casting,
+// The cast keeps src's type from rounding the elements that dst keeps.
+void copy_where(const View &dst, const View &src, const ferry_view &from, nb::handle mask_object,
+                ferry_stream stream) {
+    const View mask = import_source(mask_object, stream);
+    if (mask.view.dtype != FERRY_BOOL)
+        fail(PyExc_TypeError,
+             std::string("where must be bool, not ") + ferry_dtype_name(mask.view.dtype));
+    const std::string formula =
+        std::string("where(mask, ") + ferry_dtype_name(dst.view.dtype) + "(src), dst)";
+    const ferry_operand operands[] = {
+        {"mask", broadcast(mask.view, dst.view.shape)},
+        {"src", from.shape.rank ? broadcast(from, dst.view.shape) : from},
+        {"dst", dst.view}};
+    run(stream, {&dst, &src, &mask},
+        [&] { return ferry_compute(dst.view, formula.c_str(), operands, 3, nullptr, stream); });
+}
+
+void copy(nb::handle dst_object, nb::handle src_object, const char *casting, nb::handle where,
           nb::handle stream_object) {
     const ferry_stream stream = stream_of(stream_object);
     const View dst = import_destination(dst_object, stream),
                src = import_source(src_object, stream, dst.view.dtype, casting);
-    const ferry_view from =
-        broadcast(cast_source(src.view, dst.view.dtype, casting), dst.view.shape);
+    const ferry_view cast = cast_source(src.view, dst.view.dtype, casting);
+    if (!where.is(Py_True)) return copy_where(dst, src, cast, where, stream);
+    const ferry_view from = broadcast(cast, dst.view.shape);
     run(stream, {&dst, &src}, [&] { return ferry_copy(dst.view, from, stream); });
 }
 
@@ -134,6 +137,7 @@ constexpr const char *copy_doc =
     "Copies src into dst, as numpy.copyto does, wherever each of them lives.\n\n"
     "With casting='unsafe', Ferry's rule applies instead of NumPy's: values round to the nearest\n"
     "integer, halves away from zero, and saturate; NaN gives 0; complex to real is refused.\n"
+    "With a mask for `where`, only the elements where that is true change.\n"
     "With a stream, the copy is ordered on it and may return early.";
 
 } // namespace
@@ -141,7 +145,8 @@ constexpr const char *copy_doc =
 void bind_verbs(nb::module_ &module) {
     const auto stream = "stream"_a.none();
     module.def("copy", copy, "dst"_a.none(), "src"_a.none(), nb::kw_only(),
-               "casting"_a = "same_kind", "stream"_a = nb::none(), copy_doc);
+               "casting"_a = "same_kind", "where"_a = nb::bool_(true), "stream"_a = nb::none(),
+               copy_doc);
     module.def("explain", explain, "dst"_a, "src"_a, "The route that copy(dst, src) would take.");
     module.def("wait", wait, "stream"_a = nb::none(),
                "Waits for a stream, or for every GPU in use.");
