@@ -5,6 +5,7 @@ Every function takes anything with DLPack, the buffer protocol or __cuda_array_i
 
 from . import _core, fft
 from ._array import Array
+from ._compute import compute
 from ._core import copy, explain, free_cached, gpu_count, wait
 from ._create import asarray, empty, zeros
 from ._pad import pad
@@ -20,6 +21,7 @@ __all__ = [
     "Stream",
     "Texture",
     "asarray",
+    "compute",
     "copy",
     "empty",
     "explain",

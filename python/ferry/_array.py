@@ -1,5 +1,6 @@
 import functools
 import math
+import operator
 import sys
 import types
 from collections.abc import Callable, Iterator
@@ -7,23 +8,46 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _names
-from ._indexing import distinct_axes, select, whole_numbers
+from . import _arithmetic, _core, _names
+from ._indexing import distinct_axes, mask_of, select, whole_numbers
+from ._inputs import as_numpy
 from ._names import DLPACK_CPU, DLPACK_CUDA
 
 _BLOCKING, _LEGACY_STREAM = 0, 1
 _MOST_SHOWN = 64
 # PyTorch would abort the process, and a copy in its place would lose what is written to it.
 _FLIPPED = "PyTorch takes no negative strides; give it the array's .copy()"
+# NumPy would have Array's own methods do these, and so give no NumPy array.
+_DELEGATED = {
+    np.sum, np.mean, np.min, np.max, np.amin, np.amax, np.argmin, np.argmax, np.any, np.all,
+    np.real, np.imag,
+}  # fmt: skip
+
+_Operator = Callable[["Array", Any], "Array"]
 
 
 def _dense_copy(view: _core.View, place: int) -> _core.View:
-    result = _core.allocate(view.dtype, view.shape, False, place)
-    _core.copy(result, view)
-    return result
+    return _arithmetic.copy_as(view, view.dtype, place)
 
 
-def _in_place(operation: np.ufunc) -> Callable[["Array", Any], "Array"]:
+def _unary(operation: np.ufunc) -> Callable[["Array"], "Array"]:
+    return lambda self: Array(_arithmetic.unary(operation, self._ferry_view))
+
+
+def _binary(operation: np.ufunc, is_reflected: bool = False) -> _Operator:
+    def method(self: "Array", other: Any) -> Any:
+        try:
+            value = other._ferry_view if type(other) is Array else _arithmetic.operand_of(other)
+        except TypeError:
+            return NotImplemented
+        if is_reflected:
+            return Array(_arithmetic.binary(operation, value, self._ferry_view))
+        return Array(_arithmetic.binary(operation, self._ferry_view, value))
+
+    return method
+
+
+def _in_place_on_host(operation: np.ufunc) -> _Operator:
     """Without such a method, Python would bind the name to a new array of the other operand's."""
 
     def method(self: "Array", other: Any) -> "Array":
@@ -33,6 +57,45 @@ def _in_place(operation: np.ufunc) -> Callable[["Array", Any], "Array"]:
         self[...] = operation(values, other, out=values)
         return self
 
+    return method
+
+
+def _operators(operation: np.ufunc) -> tuple[_Operator, _Operator, _Operator]:
+    """The plain, the reflected and the in-place one."""
+
+    def in_place(self: "Array", other: Any) -> "Array":
+        view = self._ferry_view
+        try:
+            _arithmetic.binary(operation, view, _arithmetic.operand_of(other), view)
+        except NotImplementedError:
+            # These operators work without NVRTC too.
+            return _in_place_on_host(operation)(self, other)
+        return self
+
+    return _binary(operation), _binary(operation, True), in_place
+
+
+def as_array(view: _core.View, out: Any) -> "Array":
+    if out is not None:
+        view.adopt()
+    return out if isinstance(out, Array) else Array(view)
+
+
+def _total(name: str) -> Callable[..., "Array"]:
+    def method(
+        self: "Array", axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+    ) -> "Array":
+        return as_array(_arithmetic.reduce(name, self._ferry_view, axis, dtype, out, keepdims), out)
+
+    method.__doc__ = f"As numpy.ndarray.{name}, but a single value is an array with no axes."
+    return method
+
+
+def _extreme(name: str) -> Callable[..., "Array"]:
+    def method(self: "Array", axis: Any = None, out: Any = None, keepdims: bool = False) -> "Array":
+        return as_array(_arithmetic.reduce(name, self._ferry_view, axis, None, out, keepdims), out)
+
+    method.__doc__ = _total(name).__doc__
     return method
 
 
@@ -120,15 +183,81 @@ class Array:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """Broadcasts, and converts by Ferry's rule: it rounds and saturates."""
-        _core.copy(select(self._ferry_view, key), value, casting="unsafe")
+        view = self._ferry_view
+        mask = mask_of(view, key)
+        if mask is None:
+            _core.copy(select(view, key), value, casting="unsafe")
+            return
+        values = _core.existing(value, None)
+        if values is None:
+            values = _core.source(as_numpy(value, view.dtype, "unsafe"), None)
+        masked = len(mask.shape)
+        lengths = values.shape[: max(len(values.shape) - (self.ndim - masked), 0)]
+        if all(n == 1 for n in lengths):
+            where = select(mask, (..., *[None] * (self.ndim - masked)))
+            _core.copy(view, values, casting="unsafe", where=where)
+            return
+        # One value for each true element takes a running count, which NumPy keeps.
+        whole = self.numpy()
+        whole[Array(mask).numpy()] = Array(
+            _arithmetic.copy_as(values, view.dtype, _names.HOST)
+        ).numpy()
+        _core.copy(view, whole)
 
-    __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
-    __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.true_divide)
-    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
-    __ipow__, __imatmul__ = _in_place(np.power), _in_place(np.matmul)
-    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
-    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
-    __ixor__ = _in_place(np.bitwise_xor)
+    def astype(self, dtype: Any, *, copy: bool = True) -> "Array":
+        """As in NumPy, and unlike asarray, it truncates towards zero and integers wrap."""
+        code = _names.dtype_code(dtype)
+        if code == self._ferry_view.dtype and not copy:
+            return self
+        return Array(_arithmetic.convert(self._ferry_view, code))
+
+    @property
+    def real(self) -> "Array":
+        """A view."""
+        return Array(_arithmetic.part(self._ferry_view, False)) if self._is_complex else self
+
+    @property
+    def imag(self) -> "Array":
+        """A view, or for a real array new zeros."""
+        if self._is_complex:
+            return Array(_arithmetic.part(self._ferry_view, True))
+        return Array(_core.evaluate("imag(a)", (self._ferry_view,), self._ferry_view.dtype))
+
+    def conj(self) -> "Array":
+        """A new array."""
+        return Array(_core.evaluate("conj(a)", (self._ferry_view,), self._ferry_view.dtype))
+
+    conjugate = conj
+    sum, mean = _total("sum"), _total("mean")
+    min, max, any, all = _extreme("min"), _extreme("max"), _extreme("any"), _extreme("all")
+    argmin, argmax = _extreme("argmin"), _extreme("argmax")
+
+    __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
+    __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
+    __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
+    __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
+    __add__, __radd__, __iadd__ = _operators(np.add)
+    __sub__, __rsub__, __isub__ = _operators(np.subtract)
+    __mul__, __rmul__, __imul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators(np.true_divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators(np.remainder)
+    __pow__, __rpow__, __ipow__ = _operators(np.power)
+    __lshift__, __rlshift__, __ilshift__ = _operators(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _operators(np.right_shift)
+    __and__, __rand__, __iand__ = _operators(np.bitwise_and)
+    __or__, __ror__, __ior__ = _operators(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _operators(np.bitwise_xor)
+    __imatmul__ = _in_place_on_host(np.matmul)
+
+    def __array_function__(self, function: Any, _: Any, args: Any, kwargs: Any) -> Any:
+        def on_host(name: str, value: Any) -> Any:
+            is_taken = function in _DELEGATED and name != "out" and isinstance(value, Array)
+            return value.numpy() if is_taken else value
+
+        args = (*(on_host("", value) for value in args[:1]), *args[1:])
+        kwargs = {name: on_host(name, value) for name, value in kwargs.items()}
+        return np.empty(0).__array_function__(function, (), args, kwargs)
 
     def __copy__(self) -> "Array":
         return self.copy()
@@ -160,6 +289,14 @@ class Array:
 
     def __int__(self) -> int:
         return int(self.numpy())
+
+    def __index__(self) -> int:
+        if self.shape:
+            raise TypeError("only an array with no axes is an index")
+        return operator.index(self.numpy())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy(), spec) if spec else str(self)
 
     def __float__(self) -> float:
         return float(self.numpy())
@@ -230,6 +367,10 @@ class Array:
     def _is_flipped(self) -> bool:
         axes = zip(self.shape, self.strides, strict=True)
         return any(length > 1 and stride < 0 for length, stride in axes) and self.size > 0
+
+    @property
+    def _is_complex(self) -> bool:
+        return self._ferry_view.dtype >= _names.COMPLEX64
 
     @property
     def _is_on_gpu(self) -> bool:

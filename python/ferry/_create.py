@@ -81,8 +81,3 @@ def result_view(
     if view.shape != shape:
         raise ValueError(f"out has the shape {view.shape}, but the result has {shape}")
     return view
-
-
-def as_array(view: _core.View, out: Any) -> Array:
-    view.adopt()
-    return out if isinstance(out, Array) else Array(view)

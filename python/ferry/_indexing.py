@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+from . import _core, _names
 from ._core import View
 
 ShapeLike = SupportsIndex | Iterable[SupportsIndex]
@@ -40,6 +41,18 @@ def _position(item: Any, axis: int, length: int) -> int:
     if not -length <= index < length:
         raise IndexError(f"index {index} is out of bounds for axis {axis} with size {length}")
     return index % length
+
+
+def mask_of(view: View, key: Any) -> View | None:
+    """The key as a view, if it is an array of bools."""
+    if not getattr(key, "ndim", isinstance(key, list)):
+        return None
+    mask = _core.source(key, None)
+    if mask.dtype != _names.BOOL:
+        return None
+    if mask.shape != view.shape[: len(mask.shape)]:
+        raise IndexError(f"the mask has the shape {mask.shape}, but the array has {view.shape}")
+    return mask
 
 
 def select(view: View, key: Any) -> View:

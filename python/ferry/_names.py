@@ -11,7 +11,8 @@ DTYPES = (
     "", "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
     "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
 )  # fmt: skip
-BFLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = range(11, 16)
+BOOL = 1
+FLOAT16, BFLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = range(10, 16)
 AUTO, HOST, PINNED, FIRST_GPU = 0, 0x1000, 0x1001, 0x2000
 DLPACK_CPU, DLPACK_CUDA, DLPACK_MANAGED = 1, 2, 13
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap")

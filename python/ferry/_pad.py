@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 
 from . import _core, _names
-from ._array import Array
-from ._create import as_array, place_near, result_view
+from ._array import Array, as_array
+from ._create import place_near, result_view
 
 
 def _pairs(what: str, values: Any, rank: int) -> np.ndarray[Any, Any]:

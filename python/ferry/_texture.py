@@ -1,8 +1,8 @@
 from typing import Any
 
 from . import _core, _names
-from ._array import Array
-from ._create import as_array, result_view
+from ._array import Array, as_array
+from ._create import result_view
 
 _FILTERS = ("linear", "nearest", "linear_exact")
 

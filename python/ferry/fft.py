@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from . import _core, _names
-from ._array import Array
-from ._create import as_array, place_near, result_view
+from ._array import Array, as_array
+from ._create import place_near, result_view
 from ._indexing import ShapeLike, distinct_axes, lengths_of, whole_numbers
 from ._pipeline import Results, stream_frames
 from ._stage import Stream
