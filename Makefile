@@ -93,7 +93,7 @@ fuzz:
 	@scripts/need.sh build fuzz
 	CC=clang-14 cmake -S . -B build/fuzz -DFERRY_CUDA=OFF -DFERRY_AVX2=OFF \
 	    -DFERRY_SANITIZE=fuzzer-no-link,address,undefined
-	cmake --build build/fuzz -j $(JOBS) --target fuzz_npy_header fuzz_select
+	cmake --build build/fuzz -j $(JOBS) --target fuzz_npy_header fuzz_select fuzz_formula
 	cd build/fuzz && mkdir -p corpus && for fuzzer in bin/fuzz_*; do \
 	    $$fuzzer -seed=1 -max_total_time=$(FUZZ_SECONDS) -dict=$(CURDIR)/tests/fuzz/words.dict \
 	    corpus $(CURDIR)/tests/fuzz/found || exit; done

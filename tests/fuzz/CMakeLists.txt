@@ -1,4 +1,4 @@
-foreach(parser npy_header select)
+foreach(parser npy_header select formula)
     add_executable(fuzz_${parser} ${parser}.c)
     target_link_libraries(fuzz_${parser} PRIVATE ferry_files)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
