@@ -48,6 +48,7 @@ bench: python
 	$(BUILD) --target ferry_bench
 	build/bin/ferry_bench $(SUITES) $${INPUT:+"$$INPUT"}
 	PYTHONPATH=build/python $(PYTHON) bench/peers.py bench/seven.tsv
+	PYTHONPATH=build/python $(PYTHON) bench/formulas.py
 
 .PHONY: python everything test test-gpu sanitize fuzz lint clean
 python:

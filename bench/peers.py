@@ -4,7 +4,6 @@ Usage: peers.py CASES.tsv. The output has the columns of ferry_bench's.
 """
 
 import csv
-import importlib.util
 import os
 import sys
 from collections.abc import Iterator
@@ -13,18 +12,11 @@ from typing import Any
 import numpy as np
 
 import ferry
-from timing import Action, check, compare
+from timing import Action, check, compare, has
 
 Case = tuple[str, tuple[int, ...], tuple[int, ...]]
 LEGACY_STREAM = 1
 VOLUME, PADDED, SPECTRUM = (800, 200, 100), (1024, 256, 128), (1024, 256, 65)
-
-
-def has(*modules: str) -> bool:
-    missing = [name for name in modules if not importlib.util.find_spec(name)]
-    if missing:
-        print(f"# not installed, so not compared: {', '.join(missing)}")
-    return not missing
 
 
 def read_cases(path: str) -> Iterator[Case]:

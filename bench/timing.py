@@ -1,5 +1,6 @@
 """Timing and reporting for the Python benchmarks, in the columns of ferry_bench."""
 
+import importlib.util
 import statistics
 import sys
 import time
@@ -7,6 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 Action = Callable[[], Any]
+
+
+def has(*modules: str) -> bool:
+    missing = [name for name in modules if not importlib.util.find_spec(name)]
+    if missing:
+        print(f"# not installed, so not compared: {', '.join(missing)}")
+    return not missing
 
 
 def seconds(action: Action, wait: Action = lambda: None, batch: int = 1) -> float:
@@ -28,6 +36,6 @@ def compare(name: str, ours: Action, peers: dict[str, Action], **timing: Any) ->
         print(f"peers\t{other / own:.3f}\t{own * 1e3:.4f}\t{other * 1e3:.4f}\t{name}\t{peer}")
 
 
-def check(is_right: Any) -> None:
+def check(is_right: Any, case: object = "") -> None:
     if not is_right:
-        sys.exit("Ferry's result is wrong")
+        sys.exit(f"Ferry's result is wrong. {case}")
