@@ -5,10 +5,6 @@
 
 #include "plan/gpu_kernels.h"
 
-/* A thread takes several groups at once until it moves this many bytes. More would cost registers,
- * and so threads. Those of a tile also wait at a barrier. */
-static const int64_t bytes_in_flight[] = {
-    [FY_ROWS_KERNEL] = 32, [FY_TILES_KERNEL] = 64, [FY_REDUCTION_KERNEL] = 16};
 enum { MOST_UNROLLED = 4 };
 
 /* NVRTC takes about 0.2 ms for each instruction, so a kernel repeats a formula only this far. Where
@@ -69,6 +65,14 @@ uint8_t fy_access_along(const fy_nest *nest, int array, int axis, int64_t width)
     return stride > 0 ? FY_PACKED : array > 0 ? FY_REVERSED : FY_STRIDED;
 }
 
+/* A thread takes several groups at once until it moves this many bytes. More would cost registers,
+ * and so threads. A tile's threads also wait at a barrier, and a reduction of narrow elements has
+ * many partial results to hold. */
+static int64_t bytes_in_flight(const fy_kernel_form *form) {
+    if (form->kind == FY_TILES_KERNEL) return 64;
+    return form->kind == FY_REDUCTION_KERNEL && form->width > 4 ? 16 : 32;
+}
+
 void fy_choose_groups(fy_kernel_form *form, const fy_program *program, const fy_nest *nest,
                       int64_t width, int row_axes) {
     const int64_t instructions = count_instructions(program) * width;
@@ -80,7 +84,7 @@ void fy_choose_groups(fy_kernel_form *form, const fy_program *program, const fy_
         if (array->data && (array == nest->array + nest->lead || !is_stretched(nest, array)))
             bytes += width * fy_size(array->dtype);
     form->unroll = 1;
-    while (form->unroll < MOST_UNROLLED && form->unroll * bytes < bytes_in_flight[form->kind] &&
+    while (form->unroll < MOST_UNROLLED && form->unroll * bytes < bytes_in_flight(form) &&
            2 * form->unroll * instructions <= MOST_UNROLLED_INSTRUCTIONS)
         form->unroll *= 2;
     for (int i = 0; i < nest->arrays; i++)

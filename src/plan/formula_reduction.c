@@ -47,7 +47,9 @@ static void share_out(fy_kernel_launch *launch, const fy_kernel_form *form, int6
     fy_grid_argument *grid = &launch->grid;
     const int64_t lanes = choose_lanes(form, grid->results.length, steps);
     const int64_t blocks = fy_ceil_div(grid->results.length * lanes, FY_FORMULA_THREADS);
-    const int64_t wanted = 2 * FY_AMPLE_THREADS / FY_FORMULA_THREADS / blocks;
+    /* With half of them already, more blocks would not repay the partial results. */
+    const int64_t ample = FY_AMPLE_THREADS / FY_FORMULA_THREADS;
+    const int64_t wanted = 2 * blocks >= ample ? 1 : 2 * ample / blocks;
     const int64_t splits = fy_max(fy_min(wanted, steps / (lanes * 2 * LEAST_STEPS)), 1);
     grid->lane_bits = __builtin_ctzll((uint64_t)lanes);
     grid->all_steps = steps;

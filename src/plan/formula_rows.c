@@ -8,7 +8,10 @@
 enum { LEAST_ROW_GROUPS = 4 };
 
 /* More steps save little more reading, and scatter a block's rows over more pages. */
-enum { MOST_STEPS = 8 };
+enum { FEW_STEPS = 2, MANY_STEPS = 8 };
+
+/* This much stays in L2 beside the arrays that stream through it. */
+enum { CACHED_BYTES = 4 * FY_MIB };
 
 static int count_row_axes(const fy_nest *nest, int64_t width) {
     if (fy_nest_count(nest, false) < FY_LEAST_SPECIALISED) return 1;
@@ -38,11 +41,12 @@ static int64_t reused_bytes(const fy_kernel_form *form, const fy_nest *nest, int
 /* Makes the axis of the steps the first after the row's. */
 static void choose_step_axis(const fy_kernel_form *form, fy_nest *nest) {
     const int first = form->inner_axes;
+    const bool is_large = fy_nest_count(nest, false) >= FY_LEAST_SPECIALISED;
     int best = first;
     for (int a = first + 1; a < nest->rank; a++) {
         const int64_t gain = reused_bytes(form, nest, a), most = reused_bytes(form, nest, best);
-        if (gain > most || (most == 0 && nest->n[best] < MOST_STEPS && nest->n[a] > nest->n[best]))
-            best = a;
+        const bool is_too_short = is_large && most == 0 && nest->n[best] < form->unroll;
+        if (gain > most || (is_too_short && nest->n[a] > nest->n[best])) best = a;
     }
     fy_order order = {{0}};
     for (int a = 0; a < nest->rank; a++)
@@ -68,10 +72,20 @@ static int64_t mark_invariants(fy_kernel_form *form, const fy_nest *nest) {
     return period;
 }
 
-static bool has_invariants(const fy_kernel_form *form) {
+/* An invariant repays many steps if it would come from memory again, or takes work to unpack. */
+static int64_t choose_steps(const fy_kernel_form *form, const fy_nest *nest) {
+    /* One thread takes all the channels of a pixel, which share their cache lines. */
+    const int axis = form->inner_axes;
+    if (!form->steps_along_row && nest->n[axis] <= MANY_STEPS && reused_bytes(form, nest, axis) > 0)
+        return MANY_STEPS;
+    int64_t bytes = 0;
     for (int i = 1; i < form->arrays; i++)
-        if (form->array[i].is_invariant && form->array[i].access != FY_REPEATED) return true;
-    return false;
+        if (form->array[i].is_invariant && form->array[i].access != FY_REPEATED)
+            bytes += fy_distinct_bytes(nest, i);
+    const int64_t steps = bytes > CACHED_BYTES || form->width > 4 ? MANY_STEPS : FEW_STEPS;
+    const bool has_spare_threads =
+        fy_nest_count(nest, false) / form->width / steps >= FY_AMPLE_THREADS;
+    return bytes > 0 && has_spare_threads ? fy_max(steps, form->unroll) : form->unroll;
 }
 
 void fy_plan_formula_rows(fy_kernel_plan *plan, const fy_program *program, fy_nest *nest) {
@@ -93,9 +107,7 @@ void fy_plan_formula_rows(fy_kernel_plan *plan, const fy_program *program, fy_ne
     const int64_t groups =
         fy_ceil_div(grid->row_length + fy_most_skew(form, nest, row_axes), width);
     const int64_t length = form->steps_along_row ? groups : nest->n[row_axes];
-    const bool has_spare_threads =
-        fy_nest_count(nest, false) / width / MOST_STEPS >= FY_AMPLE_THREADS;
-    const int64_t steps = has_invariants(form) && has_spare_threads ? MOST_STEPS : form->unroll;
+    const int64_t steps = choose_steps(form, nest);
     const int64_t unit = form->steps_along_row ? period * WARP : period;
     grid->step = fy_min(fy_round_up(fy_ceil_div(length, steps), unit), length);
     grid->steps = fy_ceil_div(length, grid->step);

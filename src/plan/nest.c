@@ -1,6 +1,7 @@
 #include "plan/nest.h"
 
-static int64_t distinct_bytes(const fy_nest *nest, const fy_nested *array) {
+int64_t fy_distinct_bytes(const fy_nest *nest, int number) {
+    const fy_nested *array = &nest->array[number];
     int64_t bytes = array->data ? fy_size(array->dtype) : 0;
     for (int a = 0; a < nest->rank; a++) bytes *= array->stride[a] ? nest->n[a] : 1;
     return bytes;
@@ -79,8 +80,7 @@ void fy_make_nest(fy_nest *nest, const fy_program *program, const ferry_shape *s
         const fy_source source = i ? program->source[i] : (fy_source){FY_FROM_OPERAND, 0};
         nest->array[i] = nested_of(nest, source, &views[i]);
         if (program->fold != FY_NO_FOLD && nest->array[i].data &&
-            (nest->lead == 0 || distinct_bytes(nest, &nest->array[i]) >
-                                    distinct_bytes(nest, &nest->array[nest->lead])))
+            (nest->lead == 0 || fy_distinct_bytes(nest, i) > fy_distinct_bytes(nest, nest->lead)))
             nest->lead = i;
     }
     const fy_order order = fy_nested_order(nest, nest->lead);

@@ -41,6 +41,9 @@ fy_order fy_order_by_kind(const fy_nest *nest, bool is_reduced);
 /* The elements along the axes that are reduced, or along those that are not. */
 int64_t fy_nest_count(const fy_nest *nest, bool is_reduced);
 
+/* An index has none. */
+int64_t fy_distinct_bytes(const fy_nest *nest, int array);
+
 /* From the array's smallest stride to its largest, and then those of 0. */
 fy_order fy_nested_order(const fy_nest *nest, int array);
 
