@@ -66,7 +66,8 @@ static ferry_status fft_and_back(job *j) {
 
 static ferry_status through_formulas(job *j) {
     const ferry_view x = j->in;
-    const ferry_view sums = j->a = ferry_alloc(FERRY_I64, FERRY_SHAPE(1, COLUMNS), FERRY_ROW_MAJOR, j->place);
+    const ferry_view sums = j->a =
+        ferry_alloc(FERRY_I64, FERRY_SHAPE(1, COLUMNS), FERRY_ROW_MAJOR, j->place);
     TRY(FERRY_COMPUTE(sums, "sum(x)", NULL, x));
     return FERRY_COMPUTE(j->out, "(x + sums) - sums", NULL, x, sums);
 }
@@ -141,9 +142,9 @@ static bool run_failing(ferry_status (*work)(job *), ferry_place place, int step
 static void every_step_fails_cleanly(void **state) {
     const ferry_place place = site(state);
     if (!device_is_simulated()) skip();
-    ferry_status (*const jobs[])(job *) = {through_every_route, pad_in_place,
-                                           fft_and_back, through_formulas, through_a_texture,
-                                           through_a_pipeline,  with_new_threads};
+    ferry_status (*const jobs[])(job *) = {
+        through_every_route, pad_in_place,       fft_and_back,    through_formulas,
+        through_a_texture,   through_a_pipeline, with_new_threads};
     for (int i = 0; i < ROWS * COLUMNS; i++) in[i / COLUMNS][i % COLUMNS] = i + 1;
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         for (int failures = 1; failures <= 2; failures++) {

@@ -106,8 +106,10 @@ void one_gpu_is_reset() {
 // The mock runs no kernel, but NVRTC builds each.
 void sizes_and_numbers_share_a_kernel() {
     for (const int64_t n : {5, 64, 333}) {
-        const ferry_view a = array(FERRY_U16, FERRY_SHAPE(n, n + 3), FERRY_GPU(1)), row = ferry_select(a, ":1");
-        const ferry_view turned = ferry_permute(array(FERRY_F32, FERRY_SHAPE(n + 3, n), a.place), nullptr);
+        const ferry_view a = array(FERRY_U16, FERRY_SHAPE(n, n + 3), FERRY_GPU(1)),
+                         row = ferry_select(a, ":1");
+        const ferry_view turned =
+            ferry_permute(array(FERRY_F32, FERRY_SHAPE(n + 3, n), a.place), nullptr);
         const ferry_view out = array(FERRY_F32, a.shape, a.place);
         const double gain = 1e9 / static_cast<double>(n);
         OK(FERRY_COMPUTE(out, "(a - row + n) * gain", nullptr, a, row, n, gain));
@@ -154,5 +156,7 @@ int main(int argc, char **argv) {
     gpus[0].architecture = gpus[1].architecture = built[0] / 10;
     run_case(argc, argv,
              {NAMED(the_first_gpu_is_taken), NAMED(no_memory_pools), NAMED(no_code_for_the_cards),
-              NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset), NAMED(sizes_and_numbers_share_a_kernel), NAMED(a_reset_loses_the_kernels), NAMED(one_formula), NAMED(many_formulas)});
+              NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset),
+              NAMED(sizes_and_numbers_share_a_kernel), NAMED(a_reset_loses_the_kernels),
+              NAMED(one_formula), NAMED(many_formulas)});
 }
