@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -13,14 +14,29 @@
 static _Atomic(__typeof__(&cuPointerGetAttributes)) get_attributes;
 static _Atomic(CUresult (*)(CUdevice *)) get_device;
 
-/* A process that has not loaded the driver holds no GPU memory. */
-static bool has_driver(void) {
-    void *library = get_attributes ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+static int count_loads(struct dl_phdr_info *first, size_t size, void *loads) {
+    *(unsigned long long *)loads = first->dlpi_adds;
+    return 1;
+}
+
+/* A dlopen that fails searches the disk, so it is repeated only after some library has loaded. */
+static void look_for_driver(void) {
+    static _Atomic(unsigned long long) loads_seen;
+    unsigned long long loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads == loads_seen) return;
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (library) {
         get_device = __extension__(CUresult(*)(CUdevice *)) dlsym(library, "cuCtxGetDevice");
         get_attributes = __extension__(__typeof__(&cuPointerGetAttributes))
             dlsym(library, "cuPointerGetAttributes");
     }
+    loads_seen = loads;
+}
+
+/* A process that has not loaded the driver holds no GPU memory. */
+static bool has_driver(void) {
+    if (!get_attributes) look_for_driver();
     return get_attributes && !fy_cuda_is_forked();
 }
 
