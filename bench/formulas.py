@@ -4,7 +4,6 @@ Usage: formulas.py [gpu] [peers] [calls] [cpu]. With no argument it runs all tha
 has the columns of ferry_bench's, and FERRY_BENCH_SEED draws other cases.
 """
 
-import collections
 import functools
 import os
 import statistics
@@ -19,27 +18,22 @@ import numpy as np
 
 import ferry
 from formula_cases import Case, draw_cases
-from timing import Action, check, has, seconds
+from timing import (
+    LEGACY_STREAM,
+    SEED,
+    THREADS,
+    Action,
+    check,
+    gpu_seconds,
+    has,
+    report,
+    seconds,
+    summarise,
+    uses_gpu,
+)
 
-LEGACY_STREAM = 1
-SEED = int(os.environ.get("FERRY_BENCH_SEED", 1))
 GPU_CASES, CPU_CASES = draw_cases(SEED, 200_000_000), draw_cases(SEED, 50_000_000)
 FUNCTIONS = ["sqrt", "where", "clip", "log", "exp", "tanh", "sin", "cos", "abs", "maximum", "conj"]
-
-results: dict[str, list[tuple[float, str]]] = collections.defaultdict(list)
-
-
-def report(suite: str, own: float, other: float, name: object, reference: str) -> None:
-    results[suite].append((other / own, f"{name}\t{reference}"))
-    print(f"{suite}\t{other / own:.3f}\t{own * 1e3:.4f}\t{other * 1e3:.4f}\t{name}\t{reference}")
-
-
-def summarise() -> None:
-    for suite, ratios in results.items():
-        median = statistics.median(ratio for ratio, _ in ratios)
-        print(f"# {suite}: {len(ratios)} cases, median {median:.3f}, and the worst:")
-        for ratio, name in sorted(ratios)[:10]:
-            print(f"#   {ratio:.3f}\t{name}")
 
 
 def in_library(case: Case, xp: Any, cast: Callable[[Any, str], Any]) -> Callable[..., Any]:
@@ -88,25 +82,6 @@ def prepare(case: Case, xp: Any, stream: int | None) -> tuple[dict[str, Any], Ac
 
 def place_of(xp: Any) -> str:
     return "cpu" if xp is np else "cuda"
-
-
-def gpu_seconds(action: Action) -> float:
-    """By CUDA's events, and behind other work, so that no call's time on the host counts."""
-    import cupy
-
-    times, ballast = [], cupy.empty(1 << 30, cupy.uint8)
-    action()
-    for _ in range(3):
-        start, end = cupy.cuda.Event(), cupy.cuda.Event()
-        for _ in range(6):
-            ballast.fill(0)
-        start.record()
-        for _ in range(8):
-            action()
-        end.record()
-        end.synchronize()
-        times.append(cupy.cuda.get_elapsed_time(start, end) / 8e3)
-    return float(statistics.median(times))
 
 
 def copy_seconds(moved_bytes: int) -> float:
@@ -229,9 +204,7 @@ def by_numexpr(case: Case, arrays: dict[str, Any]) -> Action | None:
 def run_on_cpu() -> None:
     import numexpr
 
-    numexpr.set_num_threads(
-        int(os.environ.get("FERRY_THREADS", min(len(os.sched_getaffinity(0)), 32)))
-    )
+    numexpr.set_num_threads(THREADS)
     for case in CPU_CASES:
         arrays, action = prepare(case, np, None)
         own = seconds(action)
@@ -247,10 +220,10 @@ def main(suites: list[str]) -> None:
         return time_first_calls()
     if not set(suites) <= {"gpu", "peers", "calls", "cpu"}:
         sys.exit(__doc__)
-    uses_gpu = os.environ.get("FERRY_DEVICE") != "cpu" and ferry.gpu_count() > 0 and has("cupy")
-    if uses_gpu and {"gpu", "peers"} & set(suites):
+    has_gpu = uses_gpu("cupy")
+    if has_gpu and {"gpu", "peers"} & set(suites):
         run_on_gpu("peers" in suites and has("torch"))
-    if uses_gpu and "calls" in suites:
+    if has_gpu and "calls" in suites:
         run_calls()
     if "cpu" in suites and has("numexpr"):
         run_on_cpu()

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 import ferry
-from timing import Action, check, compare, has
+from timing import LEGACY_STREAM, THREADS, Action, check, compare, has, uses_gpu
 
 Case = tuple[str, tuple[int, ...], tuple[int, ...]]
-LEGACY_STREAM = 1
 VOLUME, PADDED, SPECTRUM = (800, 200, 100), (1024, 256, 128), (1024, 256, 65)
 
 
@@ -40,14 +39,13 @@ def permute_on_cpu(dtype: str, shape: tuple[int, ...], axes: tuple[int, ...]) ->
 def transform_on_cpu() -> None:
     import scipy.fft
 
-    workers = int(os.environ.get("FERRY_THREADS", min(len(os.sched_getaffinity(0)), 32)))
     src = np.random.default_rng(1).integers(-2048, 2048, VOLUME, np.int32)
     dst = np.zeros(SPECTRUM, np.complex64)
 
     def single() -> Any:
-        return scipy.fft.rfftn(src.astype(np.float32), PADDED, workers=workers)
+        return scipy.fft.rfftn(src.astype(np.float32), PADDED, workers=THREADS)
 
-    name = f"CPU padded real FFT, {workers} threads"
+    name = f"CPU padded real FFT, {THREADS} threads"
     compare(
         name,
         lambda: ferry.fft.rfftn(src, PADDED, out=dst, place="cpu"),
@@ -131,8 +129,7 @@ def sample_on_gpu(filter_name: str, points: str) -> None:
 def main(path: str) -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     cases = list(read_cases(path))
-    uses_gpu = os.environ.get("FERRY_DEVICE") != "cpu" and ferry.gpu_count() > 0
-    if uses_gpu and has("cupy", "jax", "torch"):
+    if uses_gpu("cupy", "jax", "torch"):
         transform_on_gpu()
         for filter_name in ("linear", "linear_exact"):
             for points in ("rotation", "scattered"):
