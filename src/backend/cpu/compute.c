@@ -68,8 +68,9 @@ static void fold_piece(const job *j, fy_evaluator *evaluator, fy_partials runnin
     for (int64_t k = 0; k < kept && j->plan->folds_rows; k++) {
         const fy_partials row = advanced(j, elements, k * reduced);
         if (j->plan->searches_rows)
-            fy_best_formula_loops()->search[program->fold][fy_last_type(program)](
-                advanced(j, running, k), row.values, reduced, evaluator->origin[0]);
+            FY_BEST_BUILD(formula_loops)
+                ->search[program->fold][fy_last_type(program)](advanced(j, running, k), row.values,
+                                                               reduced, evaluator->origin[0]);
         else
             j->fold->join(advanced(j, running, k * FY_BATCH), FY_BATCH, row, reduced);
     }
@@ -130,7 +131,7 @@ static ferry_status run(const fy_computation *computation, const fy_pieces_plan 
              .partials_bytes = partials_bytes(plan, false)};
     j.thread_bytes = j.evaluator_bytes;
     if (program->fold != FY_NO_FOLD) {
-        j.fold = &fy_best_formula_loops()->fold[program->fold][fy_last_type(program)];
+        j.fold = &FY_BEST_BUILD(formula_loops)->fold[program->fold][fy_last_type(program)];
         j.thread_bytes += j.partials_bytes + partials_bytes(plan, plan->folds_rows);
     }
     const int64_t threads = fy_min(fy_thread_count(), plan->tasks);

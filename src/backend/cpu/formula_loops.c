@@ -116,10 +116,5 @@ EACH_SEARCH(SEARCH_LOOP) /* NOLINT(misc-redundant-expression): a != a finds NaN 
     [FY_FOLD_##NAME][FERRY_##T] = {sizeof(fy_extra_##NAME##_##T), start_##NAME##_##T,              \
                                    join_##NAME##_##T, collapse_##NAME##_##T, finish_##NAME##_##T},
 
-#ifdef FY_FOR_AVX2
-#define LOOPS fy_avx2_formula_loops
-#else
-#define LOOPS fy_portable_formula_loops
-#endif
-const fy_formula_loops LOOPS = {
+const fy_formula_loops FY_THIS_BUILD(formula_loops) = {
     {FY_EACH_WORKING_TYPE(OPERATION)}, {FY_EACH_FOLD(FOLD)}, {EACH_SEARCH(SEARCH)}};

@@ -1,6 +1,7 @@
-/* The inner loops of a formula. They are compiled once for any processor, and once for AVX2. */
+/* The inner loops of a formula. */
 #pragma once
 
+#include "backend/cpu/builds.h"
 #include "plan/formula_pieces.h"
 
 /* A step's values over a piece. One that is the same throughout has only its first batch. */

@@ -252,8 +252,4 @@ static void convert(const fy_move *move, fy_prefetcher *ahead) {
     for_planes(move, 0, 1, p, convert_rows);
 }
 
-#ifdef FY_FOR_AVX2
-const fy_cpu_kernels fy_avx2_kernels = {copy, convert, converters};
-#else
-const fy_cpu_kernels fy_portable_kernels = {copy, convert, converters};
-#endif
+const fy_cpu_kernels FY_THIS_BUILD(kernels) = {copy, convert, converters};

@@ -1,6 +1,7 @@
-/* The CPU's inner loops. They are compiled once for any processor, and once for AVX2. */
+/* The CPU's inner loops. */
 #pragma once
 
+#include "backend/cpu/builds.h"
 #include "backend/cpu/prefetch.h"
 
 typedef enum {

@@ -31,12 +31,7 @@ __attribute__((constructor)) static void ask_processor(void) {
 }
 #endif
 
-static const fy_cpu_kernels *kernels(void) {
-#ifdef FY_HAS_AVX2_KERNELS
-    if (__builtin_cpu_supports("avx2")) return &fy_avx2_kernels;
-#endif
-    return &fy_portable_kernels;
-}
+static const fy_cpu_kernels *kernels(void) { return FY_BEST_BUILD(kernels); }
 
 fy_converter fy_cpu_converter(ferry_dtype to, ferry_dtype from) {
     return kernels()->converters[to][from];

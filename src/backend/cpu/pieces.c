@@ -9,13 +9,6 @@ enum { NUMBER_BYTES = FY_BATCH * FY_MAX_ELEMENT };
 /* The registers beyond the plan's. */
 enum { SPREAD_CONSTANT, POSITIONS, SPARE_REGISTERS };
 
-const fy_formula_loops *fy_best_formula_loops(void) {
-#ifdef FY_HAS_AVX2_KERNELS
-    if (__builtin_cpu_supports("avx2")) return &fy_avx2_formula_loops;
-#endif
-    return &fy_portable_formula_loops;
-}
-
 static char *register_at(const fy_evaluator *e, int number) {
     return e->registers + number * e->plan->register_bytes;
 }
@@ -147,7 +140,7 @@ static fy_values run_step(const fy_evaluator *e, int number, char *dense_dst, in
     const int64_t length = is_constant ? FY_BATCH : fy_round_up(count, FY_BATCH);
     if (dense_dst && !is_constant) into = dense_dst;
     if (step->kind == FY_STEP_OPERATE)
-        fy_best_formula_loops()->operate[step->operation][given](into, arguments, length);
+        FY_BEST_BUILD(formula_loops)->operate[step->operation][given](into, arguments, length);
     else if (step->kind == FY_STEP_CONVERT)
         fy_cpu_converter(step->dtype, given)(into, arguments[0].data, length);
     else

@@ -13,8 +13,6 @@ typedef struct {
     int64_t origin[FERRY_MAX_RANK], extent[FERRY_MAX_RANK];
 } fy_evaluator;
 
-const fy_formula_loops *fy_best_formula_loops(void);
-
 int64_t fy_evaluator_bytes(const fy_program *program, const fy_pieces_plan *plan);
 fy_evaluator fy_make_evaluator(const fy_computation *computation, const fy_pieces_plan *plan,
                                char *memory);
