@@ -46,6 +46,13 @@ fy_axis_list fy_side_order(const fy_move *move, int side) {
     return order;
 }
 
+bool fy_reorders_axes(const fy_move *move) {
+    const fy_axis_list order = fy_side_order(move, FY_SRC);
+    for (int i = 1; i < order.count && move->axis[order.axis[i]].stride[FY_SRC] != 0; i++)
+        if (order.axis[i] < order.axis[i - 1]) return true;
+    return false;
+}
+
 static bool continues(const fy_axis *inner, const fy_axis *outer) {
     return outer->stride[FY_DST] == inner->n * inner->stride[FY_DST] &&
            outer->stride[FY_SRC] == inner->n * inner->stride[FY_SRC];

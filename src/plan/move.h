@@ -42,6 +42,9 @@ void fy_flip_axis(fy_move *move, int axis);
 /* Axes from fastest to slowest on one side. Those with a stride of 0 come last. */
 fy_axis_list fy_side_order(const fy_move *move, int side);
 
+/* Whether the source's axes, repeated ones aside, ascend in another order than the move's. */
+bool fy_reorders_axes(const fy_move *move);
+
 int64_t fy_elements(const fy_move *move);
 fy_range fy_side_range(const fy_move *move, int side);
 
@@ -63,6 +66,9 @@ static inline bool fy_converts(const fy_move *move) {
 }
 static inline bool fy_has_packed_rows(const fy_move *move, int side) {
     return move->axis[0].stride[side] == fy_side_size(move, side);
+}
+static inline bool fy_is_side_aligned(const fy_move *move, int side) {
+    return fy_side_alignment(move, side, 0, fy_side_size(move, side)) == fy_side_size(move, side);
 }
 static inline bool fy_is_dense(const fy_move *move, int side) {
     return fy_run_bytes(move, side) == fy_side_bytes(move, side);

@@ -20,10 +20,7 @@ enum { GROUP_RUN_BYTES = 2048 };
 
 bool fy_prefers_tiles(const fy_move *move, int64_t least_bytes) {
     if (move->rank == 1 || fy_side_bytes(move, FY_DST) < least_bytes) return false;
-    for (int side = 0; side < 2; side++) {
-        int64_t size = fy_side_size(move, side);
-        if (fy_side_alignment(move, side, 0, size) < size) return false;
-    }
+    if (!fy_is_side_aligned(move, FY_DST) || !fy_is_side_aligned(move, FY_SRC)) return false;
     fy_axis_list order = fy_side_order(move, FY_SRC);
     if (order.axis[0] != 0 && move->axis[0].stride[FY_SRC] != 0) return true;
     /* Short rows are worth a tile only if they join into longer runs on some side. */
