@@ -79,11 +79,10 @@ void fy_plan_copy(fy_copy_plan *plan, const fy_move *move, ferry_place preferred
 }
 
 void fy_describe_copy(const fy_copy_plan *plan, char *text, size_t size) {
-    static const char *const methods[] = {[FY_CPU_ROWS] = "CPU, in rows",
-                                          [FY_CPU_TILES] = "CPU, in tiles",
-                                          [FY_GPU_MEMCPY] = "dense copy",
-                                          [FY_GPU_ROWS] = "rows kernel",
-                                          [FY_GPU_TILES] = "tile kernel"};
+    static const char *const methods[] = {
+        [FY_CPU_ROWS] = "CPU, in rows",  [FY_CPU_TILES] = "CPU, in tiles",
+        [FY_GPU_MEMCPY] = "dense copy",  [FY_GPU_ROWS] = "rows kernel",
+        [FY_GPU_CELLS] = "cells kernel", [FY_GPU_TILES] = "tile kernel"};
     static const char *const routes[] = {[FY_ROUTE_NOTHING] = "nothing to do",
                                          [FY_ROUTE_FORWARD] = "in place, forwards",
                                          [FY_ROUTE_BACKWARD] = "in place, backwards",

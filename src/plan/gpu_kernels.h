@@ -39,18 +39,31 @@ typedef struct {
     ferry_dtype type[2];
     fy_range readable;
     bool has_vectors, has_border;
+    bool writes_parts;  /* of sectors, between gaps */
     bool is_misaligned; /* elements are moved a byte at a time */
     ferry_mode mode;
     fy_element constant; /* repeated to fill a vector */
     uint32_t threads, blocks;
     uint32_t start_bytes; /* a row's first vector starts on a multiple of this */
     fy_divisor row_threads;
+    fy_divisor cell;        /* its elements, in the cells kernel; else 0 */
+    int64_t item_stride[2]; /* in that kernel, from one of a thread's elements to the next */
     int rank;
     fy_rows_axis axis[FY_MAX_AXES];
 } fy_rows_plan;
 
 void fy_plan_rows(fy_rows_plan *plan, const fy_move *move);
-void fy_plan_fill(fy_rows_plan *plan, const fy_move *move, const fy_element *value);
+
+/* Where runs are short, a thread takes single elements along a longer axis, which is the plan's
+ * first. The axes below that one make a cell, and neighbouring threads take its elements. */
+bool fy_prefers_cells(const fy_move *move);
+void fy_plan_cells(fy_rows_plan *plan, const fy_move *move);
+
+/* As many loads in flight as keep the memory busy, by the size of the wider type. */
+#define FY_CELL_ITEMS(size) ((size) == 1 ? 16 : (size) <= 4 ? 8 : 4)
+
+/* Turns a plan for either kernel into a fill. */
+void fy_plan_fill(fy_rows_plan *plan, const fy_element *value);
 
 /* False where a copy and a separate border would be quicker. */
 bool fy_plan_pad(fy_rows_plan *plan, const ferry_view *dst, const ferry_view *src,

@@ -1,4 +1,4 @@
-/* Plans for a move on a GPU: the driver's memcpy, or launches of the rows or the tile kernel. */
+/* Plans for a move on a GPU: the driver's memcpy, or launches of the rows, cells or tile kernel. */
 #include "plan/gpu_kernels.h"
 
 /* The driver's memcpy is the quickest to launch, and the quickest where all is aligned. Within
@@ -23,12 +23,14 @@ void fy_plan_gpu_move(fy_local_plan *plan, const fy_move *whole, const fy_gpu_li
     fy_choose_unit(&move, FY_VECTOR_BYTES, true);
     plan->grid = fy_cut_in_order(&move, limits->launch_elements);
     const fy_move first = part_of(plan, 0);
-    plan->method = fy_prefers_tiles(&first, limits->least_tiled_bytes) ? FY_GPU_TILES : FY_GPU_ROWS;
+    plan->method = fy_prefers_cells(&first)                              ? FY_GPU_CELLS
+                   : fy_prefers_tiles(&first, limits->least_tiled_bytes) ? FY_GPU_TILES
+                                                                         : FY_GPU_ROWS;
 }
 
 void fy_plan_gpu_fill(fy_local_plan *plan, const fy_move *move, const fy_element *value,
                       const fy_gpu_limits *limits) {
-    plan->method = FY_GPU_ROWS;
+    plan->method = fy_prefers_cells(move) ? FY_GPU_CELLS : FY_GPU_ROWS;
     plan->value = value;
     plan->grid = fy_cut_in_order(move, limits->launch_elements);
 }
@@ -39,8 +41,9 @@ void fy_plan_launch(fy_launch_plan *launch, const fy_local_plan *plan, int64_t i
     launch->is_tiled = plan->method == FY_GPU_TILES && (index == 0 || fy_prefers_tiles(&part, 0));
     if (launch->is_tiled)
         fy_plan_tiles(&launch->tiles, &part);
-    else if (plan->value)
-        fy_plan_fill(&launch->rows, &part, plan->value);
+    else if (plan->method == FY_GPU_CELLS && fy_prefers_cells(&part))
+        fy_plan_cells(&launch->rows, &part);
     else
         fy_plan_rows(&launch->rows, &part);
+    if (plan->value) fy_plan_fill(&launch->rows, plan->value);
 }

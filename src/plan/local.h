@@ -5,7 +5,14 @@
 #include "plan/hardware.h"
 #include "plan/route.h"
 
-typedef enum { FY_CPU_ROWS, FY_CPU_TILES, FY_GPU_MEMCPY, FY_GPU_ROWS, FY_GPU_TILES } fy_method;
+typedef enum {
+    FY_CPU_ROWS,
+    FY_CPU_TILES,
+    FY_GPU_MEMCPY,
+    FY_GPU_ROWS,
+    FY_GPU_CELLS,
+    FY_GPU_TILES
+} fy_method;
 
 typedef struct {
     fy_method method;

@@ -39,6 +39,11 @@ static void each_route_is_taken_where_it_should_be(void **state) {
             row_major(DST_ADDRESS + cases[i].dst_offset, FERRY_F32, shape, cases[i].to), src,
             cases[i].description);
     }
+    const ferry_view rgb = row_major(DST_ADDRESS, FERRY_U8, FERRY_SHAPE(900, 900, 3), GPU);
+    ferry_view rgba = row_major(SRC_ADDRESS, FERRY_U8, FERRY_SHAPE(900, 900, 4), GPU);
+    rgba.shape = rgb.shape;
+    assert_described(rgb, rgba, "cells kernel");
+    assert_described(rgba, rgb, "cells kernel");
     const ferry_view square = row_major(SRC_ADDRESS, FERRY_F32, FERRY_SHAPE(9, 9), GPU);
     ferry_view later = square, transposed = square;
     later.data = SRC_ADDRESS + 4;

@@ -25,9 +25,11 @@ static void check_tiles(const fy_tile_plan *tiles, int64_t elements) {
 
 static void check_rows(const fy_rows_plan *rows, int64_t elements) {
     const int64_t per_item = rows->has_vectors ? FY_VECTOR_BYTES : 1;
+    const int64_t size = fy_max(fy_size(rows->type[FY_DST]), fy_size(rows->type[FY_SRC]));
+    const int64_t items = rows->cell.value ? FY_CELL_ITEMS(size) : FY_ROWS_ITEMS;
     assert_in_range(rows->threads, 1, INT32_MAX);
     assert_true((int64_t)rows->blocks * FY_ROWS_THREADS >= rows->threads);
-    assert_true((int64_t)rows->threads * FY_ROWS_ITEMS * per_item >= elements);
+    assert_true((int64_t)rows->threads * items * per_item >= elements);
 }
 
 static void huge_copies_keep_within_the_hardware(void **state) {

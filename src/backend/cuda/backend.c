@@ -24,13 +24,17 @@ static ferry_status launched(int error) {
     return fy_cuda_status((cudaError_t)error, "launch a kernel");
 }
 
+static int launch_rows_or_cells(const fy_rows_plan *plan, ferry_stream stream) {
+    return (plan->cell.value ? fy_launch_cells : fy_launch_rows)(plan, stream);
+}
+
 static ferry_status launch_kernels(fy_queue queue, const fy_local_plan *plan) {
     FY_DEVICE_GUARD(queue.place);
     for (int64_t i = 0; i < plan->grid.boxes; i++) {
         fy_launch_plan launch;
         fy_plan_launch(&launch, plan, i);
         FY_TRY(launched(launch.is_tiled ? fy_launch_tiles(&launch.tiles, queue.stream)
-                                        : fy_launch_rows(&launch.rows, queue.stream)));
+                                        : launch_rows_or_cells(&launch.rows, queue.stream)));
     }
     return FERRY_OK;
 }
@@ -90,7 +94,7 @@ static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view 
     *is_done = fy_plan_pad(&plan, dst, src, border);
     if (!*is_done) return FERRY_OK;
     FY_DEVICE_GUARD(queue.place);
-    return launched(fy_launch_rows(&plan, queue.stream));
+    return launched(launch_rows_or_cells(&plan, queue.stream));
 }
 
 static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,

@@ -176,6 +176,7 @@ ferry_status fy_cuda_stream_place(ferry_stream stream, ferry_place *place) {
  * Threads that arrive meanwhile do the same again. */
 static void prepare(int number, CUcontext context) {
     fy_load_rows();
+    fy_load_cells();
     fy_load_tiles();
     fy_load_scale();
     fy_load_sample();

@@ -5,6 +5,7 @@
 #include "backend/cuda/launchers.h"
 
 void fy_load_rows() {}
+void fy_load_cells() {}
 void fy_load_tiles() {}
 void fy_load_scale() {}
 void fy_load_sample() {}
@@ -13,6 +14,11 @@ static cudaError_t launch() { return cudaLaunchKernel(nullptr, 1, 1, nullptr, 0,
 
 int fy_launch_rows(const fy_rows_plan *plan, ferry_stream) {
     run_rows(*plan);
+    return launch();
+}
+
+int fy_launch_cells(const fy_rows_plan *plan, ferry_stream) {
+    run_cells(*plan);
     return launch();
 }
 

@@ -14,7 +14,7 @@ ferry_status queue_rows(const fy_rows_plan *given, ferry_stream stream) {
     fy_rows_plan plan = *given;
     for (char *&data : plan.data) data = sim::reach(data, stream->place);
     plan.readable = untagged(plan.readable);
-    stream->push([plan] { run_rows(plan); });
+    stream->push([plan] { (plan.cell.value ? run_cells : run_rows)(plan); });
     return FERRY_OK;
 }
 

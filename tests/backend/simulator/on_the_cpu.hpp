@@ -4,8 +4,16 @@
 #include <cstring>
 #include <vector>
 
-#include "backend/cuda/rows.cuh"
+#include "backend/cuda/cells.cuh"
 #include "backend/cuda/tiles.cuh"
+
+inline void run_cells(const fy_rows_plan &plan) {
+    fy::with_sizes(plan.type, [&](auto size) {
+        for (uint32_t block = 0; block < plan.blocks; block++)
+            for (uint32_t thread = 0; thread < FY_ROWS_THREADS; thread++)
+                fy::move_cells<decltype(size)>(plan, block, thread);
+    });
+}
 
 inline void run_rows(const fy_rows_plan &plan) {
     fy::with_rows_kernel(plan, [&](auto size, auto count) {
