@@ -81,6 +81,9 @@ typedef struct {
     /* Maps the pages of a large destination that has never been touched, from its start. */
     void (*start_mapping_pages)(fy_mapping_job *job, const fy_move *move);
 
+    /* See fy_hardware. */
+    int64_t (*least_bypassing_bytes)(void);
+
     /* A GPU writes slowly to cache lines that a core still holds. Once the threads have read this
      * much more, their L2 caches hold none of a buffer. */
     int64_t (*l2_eviction_bytes)(void);

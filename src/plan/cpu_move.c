@@ -7,22 +7,15 @@
  * idle at the end. */
 enum { LEAST_TASK_BYTES = 64 * FY_KIB, MOST_TASK_BYTES = FY_MIB };
 
-static bool reorders_axes(const fy_move *move) {
-    const fy_axis_list order = fy_side_order(move, FY_SRC);
-    for (int i = 0; i < order.count; i++)
-        if (order.axis[i] != i) return true;
-    return false;
+/* Such a move needs no buffer, and the hardware prefetches it unaided. */
+static bool streams(const fy_move *move, bool bypasses_cache) {
+    if (fy_converts(move) || fy_reorders_axes(move)) return false;
+    if (!bypasses_cache) return move->axis[0].n * fy_side_size(move, FY_DST) >= FY_LONG_RUN_BYTES;
+    return move->rank == 1 && fy_has_packed_rows(move, FY_DST) && fy_has_packed_rows(move, FY_SRC);
 }
 
-static bool is_one_run(const fy_move *move) {
-    return move->rank == 1 && !fy_converts(move) && fy_has_packed_rows(move, FY_DST) &&
-           fy_has_packed_rows(move, FY_SRC);
-}
-
-static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size, int64_t task_bytes) {
-    /* One run needs no buffer, and the hardware prefetches it unaided. */
-    if (is_one_run(move)) return fy_cut_in_order(move, task_bytes / size);
-    if (move->rank == 1 || fy_elements(move) * size <= FY_CPU_BOX_BYTES)
+static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size) {
+    if (method == FY_CPU_ROWS || fy_elements(move) * size <= FY_CPU_BOX_BYTES)
         return fy_cut_in_order(move, FY_CPU_BOX_BYTES / size);
     /* A conversion may need two buffers. A plain transpose needs one, and has the room of both. */
     const int64_t buffers = method == FY_CPU_TILES && !fy_converts(move) ? 2 : 1;
@@ -38,15 +31,24 @@ static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size, in
     return fy_cut_tiles(move, &goal);
 }
 
-void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *whole, int threads) {
+/* A conversion that bypasses the cache takes one more pass, which one thread has no time for. */
+bool fy_should_bypass_cache(const fy_move *move, const fy_hardware *hardware) {
+    return fy_side_bytes(move, FY_DST) >= hardware->least_bypassing_bytes &&
+           (hardware->threads > 1 || !fy_converts(move));
+}
+
+void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *whole, int threads, bool bypasses_cache) {
     fy_move move = *whole;
     fy_choose_unit(&move, FY_MAX_ELEMENT, false);
     const int64_t size = fy_max(fy_side_size(&move, FY_DST), fy_side_size(&move, FY_SRC));
     const int64_t bytes = fy_elements(&move) * size;
     /* Two tasks for each thread even out their loads. */
     const int64_t task_bytes = fy_clamp(bytes / threads / 2, LEAST_TASK_BYTES, MOST_TASK_BYTES);
-    plan->method = reorders_axes(&move) ? FY_CPU_TILES : FY_CPU_ROWS;
-    plan->grid = cut_boxes(&move, plan->method, size, task_bytes);
+    plan->method = fy_reorders_axes(&move) ? FY_CPU_TILES : FY_CPU_ROWS;
+    plan->bypasses_cache = bypasses_cache;
+    const bool is_streamed = streams(&move, bypasses_cache);
+    plan->grid = is_streamed ? fy_cut_in_order(&move, task_bytes / size)
+                             : cut_boxes(&move, plan->method, size);
     plan->boxes_per_task =
-        is_one_run(&move) ? 1 : fy_ceil_div(task_bytes, fy_ceil_div(bytes, plan->grid.boxes));
+        is_streamed ? 1 : fy_ceil_div(task_bytes, fy_ceil_div(bytes, plan->grid.boxes));
 }

@@ -15,4 +15,5 @@ typedef struct {
 typedef struct {
     const fy_gpu_limits *gpu;
     int threads;
+    int64_t least_bypassing_bytes; /* the CPU writes a destination of this size past its caches */
 } fy_hardware;

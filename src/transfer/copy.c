@@ -1,6 +1,8 @@
 #include "transfer/routes.h"
 
-static fy_hardware this_machine(void) { return (fy_hardware){&fy_gpu.limits, fy_thread_count()}; }
+static fy_hardware this_machine(void) {
+    return (fy_hardware){&fy_gpu.limits, fy_thread_count(), fy_cpu.least_bypassing_bytes()};
+}
 
 void fy_plan_copy_here(fy_copy_plan *plan, const ferry_view *dst, const ferry_view *src,
                        ferry_place preferred) {

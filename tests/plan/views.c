@@ -14,7 +14,7 @@ static const fy_gpu_limits tiny_gpu = {.launch_elements = 500,
                                        .relay_bytes = 1024,
                                        .least_chunk_bytes = 256,
                                        .staging_bytes = 1024};
-const fy_hardware large_machine = {&large_gpu, 16}, tiny_machine = {&tiny_gpu, 3};
+const fy_hardware large_machine = {&large_gpu, 16, 16 << 20}, tiny_machine = {&tiny_gpu, 3, 4096};
 
 int seed_test(void **state) {
     restart_random();

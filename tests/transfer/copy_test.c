@@ -64,6 +64,39 @@ static void random_short_axes(void **state) {
     }
 }
 
+/* Pixels of a few channels, with gaps between them, and perhaps flipped or repeated. */
+static layout pixel_layout(ferry_dtype dtype, ferry_shape shape, bool is_source) {
+    layout l = {.dtype = dtype, .shape = shape, .bytes = (int64_t)ferry_dtype_size(dtype)};
+    for (int a = shape.rank - 1; a >= 0; a--) {
+        if (is_source && one_in(8)) continue;
+        const int64_t stride = l.bytes * (one_in(4) ? 2 : 1);
+        l.stride[a] = one_in(5) ? -stride : stride;
+        if (l.stride[a] < 0) l.offset += (shape.dim[a] - 1) * stride;
+        l.bytes = stride * (shape.dim[a] + (one_in(2) ? random_below(4) : 0));
+    }
+    return l;
+}
+
+static void random_short_runs(void **state) {
+    const ferry_place place = site(state);
+    int in_cells = 0;
+    for (int i = 0; i < case_count(600); i++) {
+        ferry_shape shape = {.rank = 2 + (int)random_below(4)};
+        for (int a = 0; a < shape.rank; a++) shape.dim[a] = 1 + random_below(one_in(4) ? 12 : 4);
+        shape.dim[random_below(shape.rank - 1)] =
+            1 + random_below(30000 / element_count(shape) + 1);
+        const ferry_dtype from = one_in(2) ? FERRY_U8 : random_type(), to = random_target(from);
+        const array src =
+            array_create(one_in(4) ? FERRY_HOST : place, pixel_layout(from, shape, true));
+        const array dst =
+            array_create(one_in(4) ? FERRY_HOST : place,
+                         one_in(3) ? dense_layout(to, shape) : pixel_layout(to, shape, false));
+        in_cells += strstr(describe_case(i, dst.view, src.view), "cells kernel") != NULL;
+        check_copy(i, dst, src, NULL);
+    }
+    if (is_gpu(place)) assert_true(in_cells >= case_count(600) / 8);
+}
+
 /* Past the sizes at which writes stream, the ring wraps and a relay has several chunks. */
 static void very_large_copies(void **state) {
     ferry_place place = site(state);
@@ -71,7 +104,7 @@ static void very_large_copies(void **state) {
     for (int i = 0; i < case_count(place == FERRY_HOST ? 8 : 24); i++) {
         ferry_dtype from = i % 4 == 3 ? FERRY_I32 : random_type(),
                     to = i % 4 == 3 ? FERRY_F64 : from;
-        int64_t count = (place == FERRY_HOST ? 12 << 20 : 72 << 20) / (int64_t)ferry_dtype_size(to);
+        int64_t count = (place == FERRY_HOST ? 20 << 20 : 72 << 20) / (int64_t)ferry_dtype_size(to);
         ferry_shape shape;
         do shape = random_shape(count);
         while (element_count(shape) < count * 3 / 4);
@@ -197,7 +230,7 @@ static void random_fills(void **state) {
 }
 
 TEST_LIST(copy_tests, EVERYWHERE(random_copies), EVERYWHERE(random_copies_in_one_place),
-          EVERYWHERE(random_short_axes), EVERYWHERE(very_large_copies),
-          EVERYWHERE(one_long_run_goes_there_and_back), EVERYWHERE(every_pair_of_types),
-          EVERYWHERE(random_overlaps), EVERYWHERE(in_place_needs_little_scratch),
-          EVERYWHERE(random_fills));
+          EVERYWHERE(random_short_axes), EVERYWHERE(random_short_runs),
+          EVERYWHERE(very_large_copies), EVERYWHERE(one_long_run_goes_there_and_back),
+          EVERYWHERE(every_pair_of_types), EVERYWHERE(random_overlaps),
+          EVERYWHERE(in_place_needs_little_scratch), EVERYWHERE(random_fills));

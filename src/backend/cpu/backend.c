@@ -41,7 +41,7 @@ static ferry_status fill(fy_queue queue, const fy_move *move, const fy_element *
     rest.data[FY_SRC] = (char *)value;
     int64_t size = fy_side_size(move, FY_DST), length = PATTERN_BYTES / size;
     if (move->rank == 1 && fy_has_packed_rows(move, FY_DST) &&
-        fy_should_bypass_cache(move->axis[0].n * size)) {
+        move->axis[0].n * size >= fy_least_bypassing_bytes()) {
         char pattern[PATTERN_BYTES];
         fy_move bulk = rest;
         bulk.data[FY_DST] = pattern;
@@ -121,4 +121,5 @@ const fy_cpu_backend fy_cpu = {
     .start_packing = fy_start_packing,
     .start_unpacking = fy_start_unpacking,
     .start_mapping_pages = fy_start_mapping_pages,
+    .least_bypassing_bytes = fy_least_bypassing_bytes,
     .l2_eviction_bytes = fy_l2_eviction_bytes};

@@ -1,5 +1,6 @@
 #include "backend/cpu/loops.h"
 
+#include "backend/cpu/cells.h"
 #include "backend/cpu/rows.h"
 #include "backend/cpu/short_axes.h"
 #include "view/convert.h"
@@ -10,6 +11,9 @@ enum { LEAST_BYPASSING_ROW_BYTES = 192 };
 /* The partial cache lines at a row's ends are prefetched this many rows early. */
 enum { ROWS_AHEAD = 8 };
 
+/* Short rows stop this often to prefetch. */
+enum { ROWS_PER_PREFETCH = 64 };
+
 /* The compiler vectorises interleaves of up to four planes, as in RGBA. */
 enum { MOST_INTERLEAVED = 4 };
 
@@ -17,17 +21,18 @@ enum { MOST_INTERLEAVED = 4 };
  */
 enum { LONG_LOOP = 256, BEATS_LONG_LOOP = 96, BEATS_SHORT_LOOP = 16 };
 
-/* An inner loop that is shorter than this gives way to the longest axis. */
+/* An inner loop that is shorter than this gives way to a cell. */
 enum { SHORTEST_INNER_LOOP = 16 };
 
 /* The two innermost axes of a loop nest. */
 typedef struct {
     fy_axis x, y;
     fy_prefetcher *ahead;
-    int64_t size;
+    int64_t size, converted_size;
     fy_writing writing;
     fy_converter convert;
     const fy_fused_axis *fused;
+    const fy_cell *cell;
 } plane;
 
 typedef void (*plane_function)(const plane *p, char *dst, const char *src);
@@ -52,6 +57,23 @@ static void copy_rows(const plane *p, char *dst, const char *src) {
         }
     }
     if (bytes < LEAST_BYPASSING_ROW_BYTES) fy_prefetch(p->ahead, bytes * rows.n);
+}
+
+/* A row of `width` to twice that many bytes is two moves, which may overlap. */
+FY_SPECIALISED void copy_short_rows(const plane *p, char *dst, const char *src, int width) {
+    const int64_t second = p->x.n * p->size - width;
+    const fy_axis rows = p->y;
+    for (int64_t start = 0; start < rows.n; start += ROWS_PER_PREFETCH) {
+        const int64_t count = fy_min(rows.n - start, ROWS_PER_PREFETCH);
+        fy_prefetch(p->ahead, count * (second + width));
+#pragma GCC unroll 4
+        for (int64_t y = 0; y < count; y++) {
+            memcpy(dst, src, (size_t)width);
+            memcpy(dst + second, src + second, (size_t)width);
+            dst += rows.stride[FY_DST];
+            src += rows.stride[FY_SRC];
+        }
+    }
 }
 
 /* SIMD tiles overlap at the far edges, so there is no remainder. */
@@ -106,22 +128,81 @@ FY_SPECIALISED void copy_strided(char *restrict dst, int64_t dst_step, const cha
         memcpy(dst + i * dst_step, src + i * src_step, (size_t)size);
 }
 
-/* The compiler vectorises the loops whose steps it knows: fills, flips and short interleaves. */
+FY_SPECIALISED void copy_stepped_rows(const plane *p, char *dst, const char *src, int64_t step,
+                                      int size) {
+    const fy_axis x = p->x, y = p->y;
+    for (int64_t row = 0; row < y.n; row++) {
+        fy_prefetch(p->ahead, x.n * size);
+        copy_strided(dst + row * y.stride[FY_DST], size, src + row * y.stride[FY_SRC], step * size,
+                     x.n, size);
+    }
+}
+
+/* The last vector overlaps the one before. */
+FY_SPECIALISED void fill_rows(const plane *p, char *dst, const char *src, int size) {
+    const int64_t last = p->x.n * size - FY_SIMD_DST_BYTES;
+    const fy_axis y = p->y;
+    for (int64_t row = 0; row < y.n; row++) {
+        uint64_t word[2] = {0, 0};
+        memcpy(word, src + row * y.stride[FY_SRC], (size_t)size);
+        for (int bits = 8 * size; bits < 64; bits *= 2) word[0] |= word[0] << bits;
+        const uint64_t __attribute__((vector_size(FY_SIMD_DST_BYTES)))
+        pattern = {word[0], word[size == 16], word[0], word[size == 16]};
+        char *to = dst + row * y.stride[FY_DST];
+        memcpy(to, &pattern, sizeof pattern);
+#pragma GCC unroll 4
+        for (int64_t at = (int64_t)(-(uintptr_t)to % sizeof pattern) / size * size; at < last;
+             at += FY_SIMD_DST_BYTES)
+            memcpy(to + at, &pattern, sizeof pattern);
+        memcpy(to + last, &pattern, sizeof pattern);
+    }
+}
+
+FY_SPECIALISED void copy_any_rows(const plane *p, char *dst, const char *src, int size) {
+    const fy_axis x = p->x, y = p->y;
+    for (int64_t row = 0; row < y.n; row++) {
+        char *to = dst + row * y.stride[FY_DST];
+        const char *from = src + row * y.stride[FY_SRC];
+        fy_prefetch(p->ahead, x.n * size);
+        int64_t i = 0;
+        for (; i + 4 <= x.n; i += 4)
+            copy_strided(to + i * x.stride[FY_DST], x.stride[FY_DST], from + i * x.stride[FY_SRC],
+                         x.stride[FY_SRC], 4, size);
+        copy_strided(to + i * x.stride[FY_DST], x.stride[FY_DST], from + i * x.stride[FY_SRC],
+                     x.stride[FY_SRC], (x.n - i) % 4, size);
+    }
+}
+
+/* The compiler vectorises the loops whose steps it knows. They repay their set-up in a long row. */
 FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, int size) {
-    const int64_t n = p->x.n, dst_step = p->x.stride[FY_DST], src_step = p->x.stride[FY_SRC];
-    const int64_t unit = size,
-                  step = dst_step == unit && src_step % unit == 0 ? src_step / unit : 1;
-    for (int64_t y = 0; y < p->y.n; y++) {
+    const int64_t bytes = p->x.n * size, src_step = p->x.stride[FY_SRC];
+    const int64_t least_bytes = src_step ? 2 * FY_SIMD_DST_BYTES : FY_SIMD_DST_BYTES;
+    const bool has_vectors =
+        p->x.stride[FY_DST] == size && src_step % size == 0 && bytes >= least_bytes;
+    switch (has_vectors ? src_step / size : 1) {
+    case -1: copy_stepped_rows(p, dst, src, -1, size); break;
+    case 0: fill_rows(p, dst, src, size); break;
+    case 2: copy_stepped_rows(p, dst, src, 2, size); break;
+    case 3: copy_stepped_rows(p, dst, src, 3, size); break;
+    case 4: copy_stepped_rows(p, dst, src, 4, size); break;
+    default: copy_any_rows(p, dst, src, size);
+    }
+}
+
+/* The table holds several indices of y, and the last turn uses only some of them. */
+FY_SPECIALISED void copy_cells(const plane *p, char *dst, const char *src, int width) {
+    const fy_cell *cell = p->cell;
+    const int64_t second = cell->unit_bytes - width;
+    for (int64_t y = 0; y < p->y.n; y += cell->repeats) {
+        const int64_t count = fy_min(p->y.n - y, cell->repeats) * cell->units;
         char *to = dst + y * p->y.stride[FY_DST];
         const char *from = src + y * p->y.stride[FY_SRC];
-        fy_prefetch(p->ahead, n * size);
-        switch (step) {
-        case -1: copy_strided(to, unit, from, -unit, n, size); break;
-        case 0: copy_strided(to, unit, from, 0, n, size); break;
-        case 2: copy_strided(to, unit, from, 2 * unit, n, size); break;
-        case 3: copy_strided(to, unit, from, 3 * unit, n, size); break;
-        case 4: copy_strided(to, unit, from, 4 * unit, n, size); break;
-        default: copy_strided(to, dst_step, from, src_step, n, size);
+        fy_prefetch(p->ahead, count * cell->unit_bytes);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t at[2] = {cell->offset[i][FY_DST], cell->offset[i][FY_SRC]};
+            memcpy(to + at[FY_DST], from + at[FY_SRC], (size_t)width);
+            if (second) memcpy(to + at[FY_DST] + second, from + at[FY_SRC] + second, (size_t)width);
         }
     }
 }
@@ -142,6 +223,18 @@ FOR_EACH_SIZE(transpose);
 FOR_EACH_SIZE(transpose_fused);
 FOR_EACH_SIZE(interleave);
 FOR_EACH_SIZE(copy_elements);
+
+#define FOR_EACH_WIDTH(name)                                                                       \
+    FOR_SIZE(name, 1)                                                                              \
+    FOR_SIZE(name, 2)                                                                              \
+    FOR_SIZE(name, 4)                                                                              \
+    FOR_SIZE(name, 8)                                                                              \
+    FOR_SIZE(name, 16)                                                                             \
+    FOR_SIZE(name, 32)                                                                             \
+    static const plane_function name##_by_width[] = {name##_1, name##_2,  name##_4,                \
+                                                     name##_8, name##_16, name##_32}
+FOR_EACH_WIDTH(copy_short_rows);
+FOR_EACH_WIDTH(copy_cells);
 
 /* Runs `function` on axes x and y for each index of the others. */
 static void for_planes(const fy_move *move, int x, int y, plane p, plane_function function) {
@@ -166,6 +259,26 @@ static void for_planes(const fy_move *move, int x, int y, plane p, plane_functio
         dst += outer[a].stride[FY_DST];
         src += outer[a].stride[FY_SRC];
     }
+}
+
+static int log2_below(int64_t n) { return 63 - __builtin_clzll((uint64_t)n); }
+
+static void copy_in_cells(const fy_move *move, int first, plane p) {
+    fy_move rest = *move;
+    fy_cell cell;
+    fy_fuse_cell(&rest, first, &cell);
+    p.cell = &cell;
+    for_planes(&rest, 0, 1, p, copy_cells_by_width[log2_below(cell.unit_bytes)]);
+}
+
+static void copy_packed(const fy_move *move, plane p) {
+    const int64_t bytes = move->axis[0].n * p.size;
+    if (bytes >= 2 * (int64_t)FY_SIMD_DST_BYTES)
+        for_planes(move, 0, 1, p, copy_rows);
+    else if (move->rank > 2 && move->axis[1].n < SHORTEST_INNER_LOOP)
+        copy_in_cells(move, 1, p);
+    else
+        for_planes(move, 0, 1, p, copy_short_rows_by_width[log2_below(bytes)]);
 }
 
 static bool interleaves(const fy_move *move, int64_t size) {
@@ -199,13 +312,12 @@ static void copy(const fy_move *move, fy_writing writing, fy_prefetcher *ahead) 
     const plane p = {.ahead = ahead, .size = size, .writing = writing};
     bool is_packed = fy_has_packed_rows(move, FY_DST);
     if (is_packed && fy_has_packed_rows(move, FY_SRC)) {
-        for_planes(move, 0, 1, p, copy_rows);
+        copy_packed(move, p);
         return;
     }
-    int longest = 0;
-    for (int a = 1; a < move->rank; a++) {
+    const bool fills_rows = move->axis[0].stride[FY_SRC] == 0;
+    for (int a = 1; a < move->rank && !fills_rows; a++) {
         const fy_axis *axis = &move->axis[a];
-        if (axis->n > move->axis[longest].n) longest = a;
         if (is_packed && fy_abs(axis->stride[FY_SRC]) == size &&
             axis->n * size >= FY_SIMD_SRC_BYTES && move->axis[0].n * size >= FY_SIMD_DST_BYTES) {
             fy_move ascending = *move;
@@ -214,11 +326,19 @@ static void copy(const fy_move *move, fy_writing writing, fy_prefetcher *ahead) 
             return;
         }
     }
-    int x = move->axis[0].n >= SHORTEST_INNER_LOOP ? 0 : longest;
+    const bool fills_vectors =
+        fills_rows && is_packed && move->axis[0].n * size >= FY_SIMD_DST_BYTES;
+    const bool is_short = move->rank > 1 && move->axis[0].n < SHORTEST_INNER_LOOP && !fills_vectors;
     if (is_packed && interleaves(move, size))
         for_planes(move, 0, 1, p, interleave_by_size[by_size]);
-    else if (!is_packed || !try_fused(move, move->axis[x].n, p, transpose_fused_by_size[by_size]))
-        for_planes(move, x, x == 0, p, copy_elements_by_size[by_size]);
+    else if (is_packed && !fills_vectors &&
+             try_fused(move, is_short ? LONG_LOOP : move->axis[0].n, p,
+                       transpose_fused_by_size[by_size]))
+        return;
+    else if (is_short)
+        copy_in_cells(move, 0, p);
+    else
+        for_planes(move, 0, 1, p, copy_elements_by_size[by_size]);
 }
 
 #define CONVERTER(to, from, wide)                                                                  \
@@ -232,13 +352,32 @@ static void copy(const fy_move *move, fy_writing writing, fy_prefetcher *ahead) 
     }
 FY_EACH_CONVERSION(CONVERTER)
 
+/* One row, between an array and a buffer. */
+static void copy_row(char *dst, const char *src, fy_axis row, int64_t size) {
+    fy_prefetcher nothing;
+    fy_prefetch_nothing(&nothing);
+    const plane p = {.x = row, .y = {1, {0, 0}}, .ahead = &nothing, .size = size};
+    copy_elements_by_size[log2_below(size)](&p, dst, src);
+}
+
+/* A side with a step passes through a small buffer, so that reads and writes still overlap. */
 static void convert_rows(const plane *p, char *dst, const char *src) {
+    enum { MOST = FY_PREFETCH_EVERY_BYTES / 4 };
+    _Alignas(FY_CPU_LINE_BYTES) char in[MOST * FY_MAX_ELEMENT], out[sizeof in];
+    const int64_t *step = p->x.stride;
+    const bool gathers = step[FY_SRC] != p->size, scatters = step[FY_DST] != p->converted_size;
+    const int64_t most = gathers || scatters ? MOST : 2 * MOST;
     for (int64_t y = 0; y < p->y.n; y++)
-        for (int64_t x = 0; x < p->x.n; x += FY_PREFETCH_EVERY_BYTES / 2) {
-            int64_t count = fy_min(p->x.n - x, FY_PREFETCH_EVERY_BYTES / 2);
+        for (int64_t x = 0; x < p->x.n; x += most) {
+            const int64_t count = fy_min(p->x.n - x, most);
+            char *to = dst + y * p->y.stride[FY_DST] + x * step[FY_DST];
+            const char *from = src + y * p->y.stride[FY_SRC] + x * step[FY_SRC];
             fy_prefetch(p->ahead, count * p->size);
-            p->convert(dst + y * p->y.stride[FY_DST] + x * p->x.stride[FY_DST],
-                       src + y * p->y.stride[FY_SRC] + x * p->size, count);
+            if (gathers) copy_row(in, from, (fy_axis){count, {p->size, step[FY_SRC]}}, p->size);
+            p->convert(scatters ? out : to, gathers ? in : from, count);
+            if (scatters)
+                copy_row(to, out, (fy_axis){count, {step[FY_DST], p->converted_size}},
+                         p->converted_size);
         }
 }
 
@@ -248,6 +387,7 @@ static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONV
 static void convert(const fy_move *move, fy_prefetcher *ahead) {
     const plane p = {.ahead = ahead,
                      .size = fy_side_size(move, FY_SRC),
+                     .converted_size = fy_side_size(move, FY_DST),
                      .convert = converters[move->type[FY_DST]][move->type[FY_SRC]]};
     for_planes(move, 0, 1, p, convert_rows);
 }

@@ -13,8 +13,8 @@ typedef enum {
 typedef void (*fy_converter)(char *restrict dst, const char *restrict src, int64_t count);
 
 typedef struct {
-    /* Both take a move that is simplified for FY_DST. `copy` does not convert, and `convert` needs
-     * packed rows. */
+    /* Both take a move that is simplified for FY_DST. `copy` does not convert, and `convert` is
+     * quick only in long rows. */
     void (*copy)(const fy_move *move, fy_writing writing, fy_prefetcher *ahead);
     void (*convert)(const fy_move *move, fy_prefetcher *ahead);
     const fy_converter (*converters)[FY_DTYPE_END]; /* by the type that they write, and then read */

@@ -7,18 +7,16 @@
 enum { BUFFER_BYTES = (FY_CPU_BOX_BYTES * 4 / 3 / FY_CPU_LINE_BYTES + 1) * FY_CPU_LINE_BYTES };
 _Static_assert(2 * BUFFER_BYTES <= FY_THREAD_BUFFER_BYTES, "both buffers fit");
 
-/* A destination this large would push most of a core's share of L3 out, and not stay there. */
-enum { LEAST_BYPASSING_BYTES = 8 * FY_MIB };
-
-/* From four cache lines on, a run repays the set-up of a vector loop. */
-enum { LONG_RUN_BYTES = 256 };
+/* A destination that fills half of L3 would not stay there beside its source. A server's L3 is
+ * shared with many other cores, and a small one still has the L2 caches beside it. */
+enum { LEAST_BYPASSING_BYTES = 8 * FY_MIB, MOST_CACHED_BYTES = 16 * FY_MIB };
 
 /* Demoting a cache line to L3 spares the bus or the memory, but slows the thread. It pays only with
  * threads to spare, on a transfer long enough to be bound by memory. */
 enum { LEAST_DEMOTING_THREADS = 12, LEAST_DEMOTED_BYTES = 12 * FY_MIB };
 
 static bool can_demote;
-static int64_t l2_bytes;
+static int64_t l2_bytes, l3_bytes;
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -28,6 +26,7 @@ __attribute__((constructor)) static void ask_processor(void) {
     unsigned a = 0, b = 0, c = 0, d = 0;
     can_demote = __get_cpuid_count(7, 0, &a, &b, &c, &d) && c & bit_CLDEMOTE;
     l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    l3_bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
 }
 #endif
 
@@ -39,7 +38,15 @@ fy_converter fy_cpu_converter(ferry_dtype to, ferry_dtype from) {
 
 static bool has_long_rows(const fy_move *move, int side) {
     return fy_has_packed_rows(move, side) &&
-           move->axis[0].n * fy_side_size(move, side) >= LONG_RUN_BYTES;
+           move->axis[0].n * fy_side_size(move, side) >= FY_LONG_RUN_BYTES;
+}
+
+/* In a shorter row, the call to the converter costs more than joining the rows in a buffer. Rows
+ * that run across the source's own are better transposed first. */
+static bool has_convertible_rows(const fy_move *move, int side) {
+    const fy_axis *row = &move->axis[0];
+    if (fy_has_packed_rows(move, side)) return row->n >= 32 && row->n * row->stride[side] >= 128;
+    return row->n >= 64 && fy_side_order(move, side).axis[0] == 0;
 }
 
 /* Moves the source into a buffer, and returns what is left to do. */
@@ -58,12 +65,13 @@ static void move_box(fy_move box, fy_writing writing, fy_prefetcher *ahead, char
     char *converted = gathered + BUFFER_BYTES;
     fy_simplify(&box, FY_DST);
     /* A transpose straight into memory is slow where its many rows share a set of the cache. */
-    int64_t least_run = fy_has_packed_rows(&box, FY_SRC) ? LONG_RUN_BYTES : LONG_RUN_BYTES / 2;
+    int64_t least_run =
+        fy_has_packed_rows(&box, FY_SRC) ? FY_LONG_RUN_BYTES : FY_LONG_RUN_BYTES / 2;
     bool bypasses = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
     if (fy_converts(&box)) {
-        if (!has_long_rows(&box, FY_SRC))
+        if (!has_convertible_rows(&box, FY_SRC))
             box = move_to_buffer(&box, gathered, box.type[FY_SRC], &(fy_prefetcher){0});
-        if (!bypasses && has_long_rows(&box, FY_DST) && fy_has_packed_rows(&box, FY_SRC)) {
+        if (!bypasses && has_convertible_rows(&box, FY_DST) && has_convertible_rows(&box, FY_SRC)) {
             kernels()->convert(&box, ahead);
             return;
         }
@@ -116,15 +124,16 @@ static void job_task(void *context, int64_t task) {
 
 static void plan_task(void *context, int64_t task) {
     const fy_local_plan *plan = context;
-    bool bypasses = fy_should_bypass_cache(fy_side_bytes(&plan->grid.whole, FY_DST));
-    move_boxes(plan, task, bypasses ? FY_WRITE_NON_TEMPORAL : FY_WRITE_CACHED, false);
+    move_boxes(plan, task, plan->bypasses_cache ? FY_WRITE_NON_TEMPORAL : FY_WRITE_CACHED, false);
 }
 
 static int64_t count_tasks(const fy_local_plan *plan) {
     return fy_ceil_div(plan->grid.boxes, plan->boxes_per_task);
 }
 
-bool fy_should_bypass_cache(int64_t bytes) { return bytes >= LEAST_BYPASSING_BYTES; }
+int64_t fy_least_bypassing_bytes(void) {
+    return fy_clamp(l3_bytes / 2, LEAST_BYPASSING_BYTES, MOST_CACHED_BYTES);
+}
 
 static bool affords_demoting(void) {
     return can_demote && fy_thread_count() >= LEAST_DEMOTING_THREADS;
@@ -133,7 +142,7 @@ static bool affords_demoting(void) {
 int64_t fy_l2_eviction_bytes(void) { return l2_bytes * fy_thread_count() * 3 / 2; }
 
 static void start(fy_cpu_job *job, const fy_move *move, fy_writing writing, bool demotes_source) {
-    fy_plan_cpu_move(&job->plan, move, fy_thread_count());
+    fy_plan_cpu_move(&job->plan, move, fy_thread_count(), true);
     job->writing = (int)writing;
     job->demotes_source = demotes_source;
     fy_submit(&job->tasks, job_task, job, count_tasks(&job->plan));
@@ -156,13 +165,14 @@ void fy_run_cpu_plan(const fy_local_plan *plan) {
 
 void fy_cpu_move(const fy_move *move) {
     fy_local_plan plan;
-    fy_plan_cpu_move(&plan, move, fy_thread_count());
+    const fy_hardware hardware = {NULL, fy_thread_count(), fy_least_bypassing_bytes()};
+    fy_plan_cpu_move(&plan, move, hardware.threads, fy_should_bypass_cache(move, &hardware));
     fy_run_cpu_plan(&plan);
 }
 
 void fy_cpu_move_here(const fy_move *move) {
     fy_local_plan plan;
-    fy_plan_cpu_move(&plan, move, fy_thread_count());
+    fy_plan_cpu_move(&plan, move, 1, false);
     plan.boxes_per_task = plan.grid.boxes;
     move_boxes(&plan, 0, FY_WRITE_CACHED, false);
 }

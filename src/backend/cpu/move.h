@@ -4,10 +4,8 @@
 #include "backend/cpu/loops.h"
 #include "backend/table.h"
 
-/* Whether a destination of this size would only push other data out of the cache. */
-bool fy_should_bypass_cache(int64_t bytes);
-
-/* The next three are entries of the table. */
+/* The next four are entries of the table. */
+int64_t fy_least_bypassing_bytes(void);
 int64_t fy_l2_eviction_bytes(void);
 void fy_start_packing(fy_cpu_job *job, const fy_move *move, int64_t transfer_bytes);
 void fy_start_unpacking(fy_cpu_job *job, const fy_move *move, int64_t ring_bytes);
