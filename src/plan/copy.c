@@ -67,13 +67,18 @@ void fy_plan_copy(fy_copy_plan *plan, const fy_move *move, ferry_place preferred
     plan->processor = fy_processor_of(place[src_runs_it ? FY_SRC : FY_DST]);
     plan->far = fy_far_side(plan->processor, move);
     plan->move = *move;
+    plan->is_direct_while_asleep = false;
     plan->route = fy_choose_route(move, hardware->gpu->driver_bytes);
     switch (plan->route) {
     case FY_ROUTE_NOTHING: break;
     case FY_ROUTE_LOCAL: fy_plan_local(&plan->local, move, plan->processor, hardware); break;
     case FY_ROUTE_DIRECT: fy_plan_dma(move, &plan->dma); break;
     case FY_ROUTE_RELAY: plan_relay(plan, hardware); break;
-    case FY_ROUTE_RING: fy_plan_ring(plan, hardware); break;
+    case FY_ROUTE_RING:
+        fy_plan_ring(plan, hardware);
+        plan->is_direct_while_asleep =
+            fy_suits_driver(move, hardware->gpu->idle_driver_bytes[plan->far], &plan->dma);
+        break;
     default: plan_overlap(plan, hardware);
     }
 }
@@ -93,9 +98,10 @@ void fy_describe_copy(const fy_copy_plan *plan, char *text, size_t size) {
                                          [FY_ROUTE_RING] = "threaded pinned ring"};
     const fy_move *move = &plan->move;
     snprintf(text, size,
-             "%s: %s in %s to %s in %s; %" PRId64 " elements on %d merged %s, in runs of %" PRId64
+             "%s%s: %s in %s to %s in %s; %" PRId64 " elements on %d merged %s, in runs of %" PRId64
              " bytes read and %" PRId64 " written",
              plan->route == FY_ROUTE_LOCAL ? methods[plan->local.method] : routes[plan->route],
+             plan->is_direct_while_asleep ? ", or one direct transfer while its threads sleep" : "",
              ferry_dtype_name(move->type[FY_SRC]), fy_place_text(move->place[FY_SRC]).text,
              ferry_dtype_name(move->type[FY_DST]), fy_place_text(move->place[FY_DST]).text,
              fy_elements(move), move->rank, move->rank == 1 ? "axis" : "axes",

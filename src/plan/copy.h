@@ -8,8 +8,9 @@ typedef struct {
     ferry_place processor; /* that runs it */
     int far;               /* the side that lies across a bus from the processor */
     fy_move move;
-    fy_local_plan local; /* for FY_ROUTE_LOCAL */
-    fy_dma dma;          /* for FY_ROUTE_DIRECT */
+    fy_local_plan local;         /* for FY_ROUTE_LOCAL */
+    fy_dma dma;                  /* for FY_ROUTE_DIRECT */
+    bool is_direct_while_asleep; /* a ring gives way to `dma` unless the threads are awake */
 
     /* On the other routes, each chunk passes through a dense buffer. */
     fy_grid chunks;

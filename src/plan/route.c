@@ -69,6 +69,11 @@ static fy_route route_overlap(const fy_move *move) {
     return grows ? FY_ROUTE_BACKWARD : shrinks ? FY_ROUTE_FORWARD : FY_ROUTE_TEMPORARY;
 }
 
+bool fy_suits_driver(const fy_move *move, int64_t most_bytes, fy_dma *dma) {
+    return fy_plan_dma(move, dma) && dma->planes == 1 && dma->width * dma->rows <= most_bytes &&
+           (dma->rows == 1 || dma->width >= REACHABLE_ROW_BYTES);
+}
+
 fy_route fy_choose_route(const fy_move *move, int64_t driver_bytes) {
     if (fy_ranges_meet(fy_side_range(move, FY_DST), fy_side_range(move, FY_SRC)))
         return route_overlap(move);
@@ -77,13 +82,9 @@ fy_route fy_choose_route(const fy_move *move, int64_t driver_bytes) {
         return FY_ROUTE_LOCAL;
 
     fy_dma dma;
-    bool is_one_call = fy_plan_dma(move, &dma);
-    if (move->place[far] == FERRY_HOST) {
-        bool suits_driver = is_one_call && dma.planes == 1 &&
-                            dma.width * dma.rows <= driver_bytes &&
-                            (dma.rows == 1 || dma.width >= REACHABLE_ROW_BYTES);
-        return suits_driver ? FY_ROUTE_DIRECT : FY_ROUTE_RING;
-    }
+    if (move->place[far] == FERRY_HOST)
+        return fy_suits_driver(move, driver_bytes, &dma) ? FY_ROUTE_DIRECT : FY_ROUTE_RING;
+    const bool is_one_call = fy_plan_dma(move, &dma);
     if (is_one_call && fy_dma_is_quick(&dma)) return FY_ROUTE_DIRECT;
     if (fy_is_gpu(move->place[far]) || fy_is_dense(move, far)) return FY_ROUTE_RELAY;
     if (is_one_call && dma.width >= REACHABLE_ROW_BYTES) return FY_ROUTE_DIRECT;

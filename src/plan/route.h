@@ -28,6 +28,9 @@ typedef struct {
 /* False if one call cannot do the move, which is simplified for either side. */
 bool fy_plan_dma(const fy_move *move, fy_dma *dma);
 
+/* Whether the driver would copy this much pageable memory well, by the call in `dma`. */
+bool fy_suits_driver(const fy_move *move, int64_t most_bytes, fy_dma *dma);
+
 /* Whether the copy engine's cost for each row is less than that of a kernel on the way. */
 bool fy_dma_is_quick(const fy_dma *dma);
 

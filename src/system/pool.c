@@ -84,7 +84,7 @@ static bool has_surplus(void) { return workers >= fy_thread_count(); }
 static bool sleep_until_needed(void) {
     fy_lock(FY_LOCK_POOL);
     sleepers++;
-    while (untaken == 0 && !has_surplus()) fy_sleep_on(&wake_up, FY_LOCK_POOL);
+    if (untaken == 0 && !has_surplus()) fy_sleep_on(&wake_up, FY_LOCK_POOL);
     sleepers--;
     bool is_wanted = !has_surplus();
     if (!is_wanted) workers--;
@@ -153,6 +153,18 @@ void fy_run_in_parallel(fy_task_function run, void *context, int64_t tasks) {
     fy_submit(&group, run, context, tasks);
     fy_finish(&group);
 } /* NOLINT(clang-analyzer-core.StackAddressEscape): a finished group has left the queue */
+
+bool fy_workers_are_awake(void) { return workers > sleepers; }
+
+static _Atomic int64_t last_wanted;
+
+bool fy_was_wanted_lately(void) { return nanoseconds() - last_wanted < AWAKE_NANOSECONDS; }
+
+void fy_want_workers(bool wakes_them) {
+    if (wakes_them && workers == 0) start_workers((int)fy_min(fy_thread_count() - 1, 2));
+    if (wakes_them) wake_two();
+    last_wanted = nanoseconds();
+}
 
 int fy_thread_count(void) {
     int count = chosen_threads;

@@ -27,6 +27,14 @@ bool fy_is_finished(fy_task_group *group);
 void fy_finish(fy_task_group *group);
 void fy_run_in_parallel(fy_task_function run, void *context, int64_t tasks);
 
+/* Whether any worker would take a task at once. */
+bool fy_workers_are_awake(void);
+
+/* For work that is done without the workers because they sleep. It asks the first before it begins,
+ * and passes the answer to the second when it ends. So a run of such work wakes them. */
+bool fy_was_wanted_lately(void);
+void fy_want_workers(bool wakes_them);
+
 /* The caller's thread counts as one. */
 int fy_thread_count(void);
 

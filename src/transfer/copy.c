@@ -41,10 +41,19 @@ static ferry_status inform_peer(fy_queue queue, const fy_copy_plan *plan) {
     return is_capturing ? FERRY_OK : fy_gpu.order(peer, queue);
 }
 
+/* Waking the threads takes longer than they would save on a modest transfer. */
+static ferry_status run_ring_or_direct(fy_queue queue, fy_copy_plan *plan) {
+    if (!plan->is_direct_while_asleep || fy_workers_are_awake()) return fy_run_ring(queue, plan);
+    const bool follows_closely = fy_was_wanted_lately();
+    const ferry_status status = run_direct(queue, plan);
+    fy_want_workers(follows_closely);
+    return status;
+}
+
 static ferry_status run_plan(fy_queue queue, fy_copy_plan *plan) {
     switch (plan->route) {
     case FY_ROUTE_LOCAL: return fy_backend_of(queue.place)->move(queue, &plan->local);
-    case FY_ROUTE_RING: return fy_run_ring(queue, plan);
+    case FY_ROUTE_RING: return run_ring_or_direct(queue, plan);
     case FY_ROUTE_DIRECT: FY_TRY(run_direct(queue, plan)); return inform_peer(queue, plan);
     case FY_ROUTE_RELAY: FY_TRY(fy_run_relay(queue, plan)); return inform_peer(queue, plan);
     default: return fy_run_overlapping(queue, plan);

@@ -164,6 +164,9 @@ const fy_gpu_backend fy_gpu = {
                .in_place_bytes = FY_SMALL_SCRATCH_BYTES,
                /* Below this, the ring's threads and streams cost more than they gain. */
                .driver_bytes = 256 * FY_KIB,
+               /* Waking the threads takes about 100 microseconds. The driver downloads twice as
+                * fast as it uploads, so a download takes longer to repay that. */
+               .idle_driver_bytes = {[FY_DST] = 3 * FY_MIB, [FY_SRC] = 640 * FY_KIB},
                /* The step by which CUDA's memory pool grows. */
                .relay_bytes = 32 * FY_MIB,
                /* A smaller chunk is bound by launch latency, and four larger ones overflow L3. */

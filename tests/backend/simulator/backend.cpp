@@ -284,6 +284,7 @@ constexpr fy_gpu_backend make_gpu() {
     gpu.limits.least_tiled_bytes = 64;
     gpu.limits.in_place_bytes = 1024;
     gpu.limits.driver_bytes = 256;
+    gpu.limits.idle_driver_bytes[FY_DST] = gpu.limits.idle_driver_bytes[FY_SRC] = 1024;
     gpu.limits.relay_bytes = 32768;
     gpu.limits.least_chunk_bytes = 256;
     gpu.limits.staging_bytes = 16384;
