@@ -89,6 +89,17 @@ ferry_status fy_take_staging(ferry_place gpu, fy_staging_buffer **buffers, int w
     return FERRY_OK;
 }
 
+fy_staging_buffer *fy_take_spare_staging(ferry_place gpu) {
+    static bool has_tried_to_create;
+    fy_lock(FY_LOCK_STAGING);
+    fy_staging_buffer *buffer = pop_idle_buffer();
+    const bool creates = !buffer && existing_buffers == 0 && !has_tried_to_create;
+    has_tried_to_create |= creates;
+    fy_unlock(FY_LOCK_STAGING);
+    if (creates) fy_take_staging(gpu, &buffer, 1, &(int){0});
+    return buffer;
+}
+
 void fy_return_staging(fy_staging_buffer *const *buffers, int count) {
     fy_lock(FY_LOCK_STAGING);
     for (int i = count - 1; i >= 0; i--) {

@@ -13,6 +13,9 @@ typedef struct fy_staging_buffer {
 /* Takes from 1 to `wanted` buffers, and waits if the limit allows none. `gpu` pins any new ones. */
 ferry_status fy_take_staging(ferry_place gpu, fy_staging_buffer **buffers, int wanted, int *taken);
 
+/* For a transfer that can do without: null if no buffer is idle. It pins only the very first. */
+fy_staging_buffer *fy_take_spare_staging(ferry_place gpu);
+
 /* The first of these is the first to be taken again. */
 void fy_return_staging(fy_staging_buffer *const *buffers, int count);
 

@@ -1,3 +1,6 @@
+#include <string.h>
+
+#include "runtime/staging.h"
 #include "transfer/routes.h"
 
 static fy_hardware this_machine(void) {
@@ -18,9 +21,26 @@ ferry_status fy_move_locally(fy_queue queue, const fy_move *move) {
     return fy_backend_of(queue.place)->move(queue, &plan);
 }
 
+/* The driver takes about 4 microseconds longer over these two steps. In a larger download it wins
+ * that back, by overlapping them. */
+static ferry_status download_through(fy_queue queue, fy_dma dma, fy_staging_buffer *buffer) {
+    char *dst = dma.data[FY_DST];
+    dma.data[FY_DST] = buffer->memory;
+    dma.place[FY_DST] = FERRY_PINNED;
+    ferry_status status = fy_gpu.transfer(queue, &dma);
+    status = fy_first_failure(status, fy_gpu.wait(queue));
+    if (status == FERRY_OK) memcpy(dst, buffer->memory, (size_t)dma.width);
+    fy_return_staging(&buffer, 1);
+    return status;
+}
+
 static ferry_status run_direct(fy_queue queue, fy_copy_plan *plan) {
     if (plan->move.place[plan->far] != FERRY_HOST) return fy_gpu.transfer(queue, &plan->dma);
     FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory; use pinned memory"));
+    const bool is_small_download = plan->far == FY_DST && plan->dma.rows == 1 &&
+                                   plan->dma.width <= fy_gpu.limits.driver_bytes / 4;
+    fy_staging_buffer *buffer = is_small_download ? fy_take_spare_staging(queue.place) : NULL;
+    if (buffer) return download_through(queue, plan->dma, buffer);
     /* The driver may read pageable memory ahead of the stream's earlier work. */
     if (plan->far == FY_SRC) FY_TRY(fy_gpu.wait(queue));
     const ferry_status status = fy_gpu.transfer(queue, &plan->dma);
