@@ -66,6 +66,41 @@ FY_DEVICE void store_global(char *at, Bits<Bytes> value) {
     store<Bytes>(at, value);
 }
 
+template <int Bytes>
+FY_DEVICE Bits<Bytes> load_global(const char *at) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(at));
+#endif
+    return load<Bytes>(at);
+}
+
+/* Global to shared memory. From sm_80 on, cp.async passes through no register, so a whole tile is
+ * in flight at once. */
+template <int Bytes>
+FY_DEVICE void fetch(char *shared, const char *global) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    auto to = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
+    if constexpr (Bytes == 16)
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(global));
+    else if constexpr (Bytes >= 4)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global),
+                     "n"(Bytes));
+    else
+#endif
+        store<Bytes>(shared, load<Bytes>(global));
+}
+
+FY_DEVICE void await_fetches() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+template <class Entry>
+FY_DEVICE Entry &table_entry(char *shared, uint32_t start, uint32_t index) {
+    return *reinterpret_cast<Entry *>(shared + (start + index * uint32_t{sizeof(Entry)}));
+}
+
 FY_DEVICE uint32_t low_bits(const char *at, uint32_t unit) {
     return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(at)) & (unit - 1);
 }

@@ -14,6 +14,7 @@ static _Atomic(CUcontext) primary[FY_MAX_GPUS];
 static _Atomic(unsigned long long) primary_id[FY_MAX_GPUS];
 static _Atomic(uint32_t) resets[FY_MAX_GPUS];
 static int architecture[FY_MAX_GPUS]; /* such as 86, for sm_86 */
+static int shared_bytes[FY_MAX_GPUS];
 
 ferry_status fy_cuda_status(cudaError_t error, const char *action) {
     if (error == cudaSuccess) return FERRY_OK;
@@ -44,6 +45,7 @@ static cudaError_t start(void) {
     for (int n = 0, major = 0, minor = 0; !error && n < fy_min(gpu_count, FY_MAX_GPUS); n++) {
         cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, n);
         cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, n);
+        cudaDeviceGetAttribute(&shared_bytes[n], cudaDevAttrMaxSharedMemoryPerBlockOptin, n);
         architecture[n] = 10 * major + minor;
     }
     if (!error) pthread_atfork(NULL, NULL, note_fork);
@@ -105,6 +107,8 @@ static uint32_t count_resets(int number) {
 uint32_t fy_cuda_resets(ferry_place gpu) { return count_resets(fy_gpu_number(gpu)); }
 
 int fy_cuda_architecture(ferry_place gpu) { return architecture[fy_gpu_number(gpu)]; }
+
+int64_t fy_cuda_shared_bytes(ferry_place gpu) { return shared_bytes[fy_gpu_number(gpu)]; }
 
 /* Machine code runs on the later cards of its own generation, and PTX on any later card. */
 ferry_status fy_cuda_check_kernels(ferry_place gpu) {
@@ -178,6 +182,7 @@ static void prepare(int number, CUcontext context) {
     fy_load_rows();
     fy_load_cells();
     fy_load_tiles();
+    fy_load_sweep(shared_bytes[number]);
     fy_load_scale();
     fy_load_sample();
     cudaGetLastError();

@@ -32,6 +32,7 @@ bool fy_cuda_is_in_use(ferry_place gpu); /* by any library */
 bool fy_cuda_is_forked(void);
 uint32_t fy_cuda_resets(ferry_place gpu);
 int fy_cuda_architecture(ferry_place gpu); /* such as 86, for sm_86 */
+int64_t fy_cuda_shared_bytes(ferry_place gpu);
 ferry_status fy_cuda_check_kernels(ferry_place gpu);
 ferry_place fy_cuda_current(void);
 ferry_place fy_cuda_nearest(ferry_place preferred);

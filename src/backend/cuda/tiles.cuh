@@ -19,11 +19,6 @@ struct Address {
     uint32_t shared;
 };
 
-template <class Entry>
-FY_DEVICE Entry &table_entry(char *shared, uint32_t start, uint32_t index) {
-    return *reinterpret_cast<Entry *>(shared + (start + index * uint32_t{sizeof(Entry)}));
-}
-
 FY_DEVICE Tile locate_tile(const fy_tile_plan &plan, uint32_t number) {
     Tile tile = {{plan.side[FY_DST].lowest, plan.side[FY_SRC].lowest}, false, true, true};
     uint32_t group = number, member = take_digit(group, plan.group_tiles);
@@ -100,28 +95,6 @@ FY_DEVICE Address origin_of(const fy_tile_plan &plan, const Tile &tile, int s) {
 FY_DEVICE Address locate_run(const fy_tile_side &side, char *shared, Address origin, uint32_t run) {
     const uint64_t entry = table_entry<uint64_t>(shared, side.table_start, run);
     return {origin.global + (entry >> 16), origin.shared + static_cast<uint16_t>(entry)};
-}
-
-/* Global to shared memory. From sm_80 on, cp.async passes through no register, so a whole tile is
- * in flight at once. */
-template <int Bytes>
-FY_DEVICE void fetch(char *shared, const char *global) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    auto to = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
-    if constexpr (Bytes == 16)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(global));
-    else if constexpr (Bytes >= 4)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global),
-                     "n"(Bytes));
-    else
-#endif
-        store<Bytes>(shared, load<Bytes>(global));
-}
-
-FY_DEVICE void await_fetches() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
 }
 
 /* Calls body(address of the run, granule's number in it) for this thread's granules. */

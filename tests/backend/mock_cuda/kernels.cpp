@@ -7,6 +7,7 @@
 void fy_load_rows() {}
 void fy_load_cells() {}
 void fy_load_tiles() {}
+void fy_load_sweep(int) {}
 void fy_load_scale() {}
 void fy_load_sample() {}
 
@@ -26,6 +27,8 @@ int fy_launch_tiles(const fy_tile_plan *plan, ferry_stream) {
     run_tiles(*plan);
     return launch();
 }
+
+int fy_launch_sweep(const fy_sweep_plan *, ferry_stream) { return cudaErrorNotSupported; }
 
 int fy_launch_scale(void *, ferry_dtype, int64_t, double, ferry_stream) {
     return cudaErrorNotSupported;

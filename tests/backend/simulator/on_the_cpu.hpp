@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/cuda/cells.cuh"
+#include "backend/cuda/sweep.cuh"
 #include "backend/cuda/tiles.cuh"
 
 inline void run_cells(const fy_rows_plan &plan) {
@@ -39,4 +40,21 @@ inline void run_tiles(const fy_tile_plan &plan) {
                         phase(plan, shared, turn, thread);
         }
     });
+}
+
+template <class Real>
+void run_sweep_in(const fy_sweep_plan &plan) {
+    std::vector<fy::Bits128> memory(plan.shared_bytes / sizeof(fy::Bits128));
+    char *shared = reinterpret_cast<char *>(memory.data());
+    for (uint32_t block = 0; block < plan.blocks; block++) {
+        memset(shared, 0xff, plan.shared_bytes);
+        fy::sweep_block(plan, block, [&](auto work) {
+            for (uint32_t thread = 0; thread < plan.threads; thread++)
+                work(fy::Sweeper<Real>{plan, shared, thread});
+        });
+    }
+}
+
+inline void run_sweep(const fy_sweep_plan &plan) {
+    (plan.is_double ? run_sweep_in<double> : run_sweep_in<float>)(plan);
 }
