@@ -312,6 +312,11 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_wait_place(ferry_place place);
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain(ferry_view dst, ferry_view src, char *text,
                                                       size_t size);
 
+/* The same for the steps of ferry_fft. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain_fft(ferry_view dst, ferry_view src,
+                                                          const ferry_fft_options *options,
+                                                          char *text, size_t size);
+
 /* ---- Formulas: arithmetic in NumPy's notation, in one pass -----------------------------------
  * Operands have dst's rank or rank 0, and an axis of length 1 stretches. The outermost call may be
  * sum, mean, min, max, any, all, argmin or argmax, which reduces the axes where dst has length 1,

@@ -6,6 +6,7 @@
 #include "plan/local.h"
 #include "plan/nest.h"
 #include "plan/sampling.h"
+#include "plan/sweep_kernel.h"
 #include "system/pool.h"
 
 /* Where work runs. On the host it runs at once, and the stream is null. */
@@ -38,21 +39,17 @@ typedef struct {
     ferry_status (*move)(fy_queue queue, const fy_local_plan *plan);
     ferry_status (*fill)(fy_queue queue, const fy_move *move, const fy_element *value);
 
-    /* Both are asked before an FFT writes anything. The second gives the work area that the pass
-     * needs. */
-    ferry_status (*can_transform)(void);
-    ferry_status (*prepare_transform)(fy_queue queue, const fy_fft_pass *pass, int64_t *work_bytes);
-    ferry_status (*transform)(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
-                              fy_work_area work);
-    ferry_status (*scale)(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
-                          double factor);
+    /* The CPU takes any aligned sweep, and a GPU one that suits its library. The first is asked
+     * before an FFT writes anything, and gives the work area that the sweep needs. */
+    ferry_status (*prepare_transform)(fy_queue queue, const fy_sweep *sweep, int64_t *work_bytes);
+    ferry_status (*transform)(fy_queue queue, const fy_sweep *sweep, fy_work_area work);
 
     ferry_status (*sample)(fy_queue queue, const fy_sampling *sampling);
 
     /* The arrays are aligned, and on the queue's processor. It may rearrange the nest's axes. */
     ferry_status (*compute)(fy_queue queue, fy_computation *computation);
 
-    int64_t slab_bytes; /* an FFT loads this much at a time; other scratch is a share of it */
+    int64_t slab_bytes; /* a verb that works a slab at a time takes a share of this */
 } fy_backend;
 
 /* A move that is under way on the CPU's threads. It is complete when its tasks are finished. */
@@ -147,6 +144,10 @@ typedef struct {
     /* Copies and writes the border in one step, or sets `is_done` to false. */
     ferry_status (*pad)(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                         const fy_border *border, bool *is_done);
+
+    /* The most shared memory that a block can have, and the kernel that is planned for it. */
+    int64_t (*shared_bytes)(ferry_place gpu);
+    ferry_status (*sweep)(fy_queue queue, const fy_sweep_plan *plan);
 
     /* FERRY_BAD_ARGUMENT, with nothing done, for host memory that runs out of a pinned range. */
     ferry_status (*transfer)(fy_queue queue, const fy_dma *dma);

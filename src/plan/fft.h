@@ -1,22 +1,10 @@
-/* An FFT as passes over dense arrays, each of which one call to an FFT library can do. */
+/* An FFT as a series of sweeps, one for each axis. Each pads its own axis, so a sweep skips the
+ * signals that would be all zeros. */
 #pragma once
 
-#include "view/view.h"
+#include "plan/sweep.h"
 
-enum { FY_PASS_AXES = 3 };
-
-/* The array is (outer, n[0], ..., n[rank - 1], inner) in row-major order. A real pass halves
- * n[rank - 1] on its complex side, and runs out of place. There is no padding in this struct,
- * since it is the key of cached plans. */
-typedef struct {
-    int64_t n[FY_PASS_AXES], inner, outer;
-    ferry_fft_kind kind;
-    ferry_dtype complex_type;
-    int32_t rank;
-    ferry_place place;
-} fy_fft_pass;
-
-/* Scratch memory for a pass. */
+/* Scratch memory for a sweep. */
 typedef struct {
     char *data;
     int64_t bytes;
@@ -37,23 +25,54 @@ typedef struct {
 ferry_status fy_define_fft(fy_fft_problem *problem, const ferry_view *dst, const ferry_view *src,
                            const ferry_fft_options *options);
 
-/* Neighbouring axes that one pass transforms, as positions in the work order. */
-typedef struct {
-    int first, count;
-    ferry_fft_kind kind;
-} fy_fft_group;
+/* The first step reads the source and the last writes the result. Between steps the values lie in
+ * the spectrum. A step may gather its input into a dense array, or scatter its output from one. */
+typedef enum {
+    FY_FFT_SOURCE,
+    FY_FFT_SPECTRUM,
+    FY_FFT_RESULT,
+    FY_FFT_GATHERED,
+    FY_FFT_UNSCATTERED,
+    FY_FFT_ARRAYS
+} fy_fft_array;
 
-/* The `early` groups leave the slowest axis alone, so they can work on one slab of it at a time,
- * and skip the part that is all padding. The other groups need the whole array. An inverse real
- * transform has no early groups, and its real group comes last. */
 typedef struct {
-    fy_order order;
-    int groups, early;
-    fy_fft_group group[FERRY_MAX_RANK];
+    int axis;
+    ferry_fft_kind kind;
+    bool uses_kernel; /* the sweep kernel, and not the back end's `transform` */
+    bool gathers, scatters, scales;
+    int64_t slower[FY_SLOWER_AXES]; /* see fy_sweep */
+} fy_fft_step;
+
+typedef struct {
+    ferry_place processor;
+    int64_t shared_bytes; /* the most that a GPU gives to one block */
+    int steps;
+    fy_fft_step step[FERRY_MAX_RANK];
+    ferry_view source, spectrum, result;
+    /* An array with no bytes here is the caller's own, except that a complex transform's spectrum
+     * is always its result. */
+    int64_t scratch_bytes[FY_FFT_ARRAYS];
+    char *data[FY_FFT_ARRAYS]; /* the caller sets those of the scratch */
 } fy_fft_plan;
 
-fy_fft_plan fy_plan_fft(const fy_fft_problem *problem, const ferry_view *dst);
+/* Neither view is empty, and dst is cut to src's length on the axes that are not transformed. */
+void fy_plan_fft(fy_fft_plan *plan, const fy_fft_problem *problem, const ferry_view *dst,
+                 const ferry_view *src, ferry_place processor, int64_t shared_bytes);
 
-/* `shape` is the spectrum's, or a slab of it. */
-fy_fft_pass fy_group_pass(const fy_fft_problem *problem, const fy_fft_plan *plan, int group,
-                          const ferry_shape *shape);
+/* By side. A step pads `whole[FY_SRC]` into `swept[FY_SRC]` if it gathers, runs its sweep, and
+ * copies `swept[FY_DST]` to `whole[FY_DST]` if it scatters. */
+typedef struct {
+    ferry_view whole[2], swept[2];
+    fy_sweep sweep;
+} fy_step_views;
+
+void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_problem *problem,
+                  int step);
+
+/* Whether cuFFT can do the sweep, in one call for each index of the signals' second axis. */
+bool fy_suits_library(const fy_sweep *sweep);
+
+/* One line, cut to fit `size`. */
+void fy_describe_fft(const fy_fft_plan *plan, const fy_fft_problem *problem, char *text,
+                     size_t size);

@@ -104,7 +104,7 @@ static double scale_factor(const fy_fft_problem *problem, ferry_norm norm) {
     double n = 1;
     for (int a = 0; a < problem->size.rank; a++)
         if (problem->is_transformed[a]) n *= (double)problem->size.dim[a];
-    bool is_inverse = problem->kind == FERRY_FFT_INVERSE || problem->kind == FERRY_FFT_REAL_INVERSE;
+    const bool is_inverse = fy_is_inverse_fft(problem->kind);
     if (norm == FERRY_NORM_ORTHO) return 1 / sqrt(n);
     return norm == (is_inverse ? FERRY_NORM_BACKWARD : FERRY_NORM_FORWARD) ? 1 / n : 1;
 }
@@ -154,4 +154,20 @@ ferry_status ferry_fft_shapes(ferry_shape *dst, ferry_shape *src, const int64_t 
     *dst = result;
     *options = chosen;
     return FERRY_OK;
+}
+
+int64_t ferry_fft_fast_size(int64_t n) {
+    const int64_t limit = (int64_t)1 << 62;
+    if (n < 0 || n > limit) return 0;
+    /* 128 bits, since the last product tried may be seven times the limit. */
+    __extension__ typedef __int128 wide;
+    wide best = limit;
+    for (wide sevens = 1; sevens < best; sevens *= 7)
+        for (wide fives = sevens; fives < best; fives *= 5)
+            for (wide threes = fives; threes < best; threes *= 3) {
+                wide size = threes;
+                while (size < n) size *= 2;
+                if (size < best) best = size;
+            }
+    return (int64_t)best;
 }

@@ -25,12 +25,9 @@ ferry_status fy_close_workspace(fy_workspace *space, ferry_status status) {
 }
 
 ferry_status fy_take_scratch(fy_workspace *space, int64_t bytes, char **memory) {
-    assert(space->used < FY_MOST_SCRATCH);
-    if (space->used == space->allocated) {
-        FY_TRY(fy_allocate_scratch(space->queue, bytes, &space->scratch[space->used]));
-        space->allocated++;
-    }
-    *memory = space->scratch[space->used++];
+    assert(space->allocated < FY_MOST_SCRATCH);
+    FY_TRY(fy_allocate_scratch(space->queue, bytes, memory));
+    space->scratch[space->allocated++] = *memory;
     return FERRY_OK;
 }
 

@@ -4,14 +4,14 @@
 
 #include "transfer/copy.h"
 
-enum { FY_MOST_SCRATCH = 4 };
+enum { FY_MOST_SCRATCH = 5 };
 
 typedef struct {
     fy_queue caller;
     fy_queue queue; /* on the processor that does the work */
     const fy_backend *backend;
     char *scratch[FY_MOST_SCRATCH];
-    int allocated, used;
+    int allocated;
 } fy_workspace;
 
 /* What a kernel asks of an array. */
@@ -35,9 +35,6 @@ ferry_status fy_close_workspace(fy_workspace *space, ferry_status status);
 
 /* Valid until the workspace is closed. */
 ferry_status fy_take_scratch(fy_workspace *space, int64_t bytes, char **memory);
-
-/* After a dry run: the same requests for scratch now get the same memory, and cannot fail. */
-static inline void fy_rewind_workspace(fy_workspace *space) { space->used = 0; }
 
 bool fy_is_usable(const fy_workspace *space, const ferry_view *view, fy_needs needs);
 

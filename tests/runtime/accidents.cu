@@ -253,7 +253,7 @@ void first_fft_in_a_graph() {
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t ready = nullptr;
     const ferry_view in = array(FERRY_F32, FERRY_SHAPE(21, 31), gpu),
-                     out = array(FERRY_C64, FERRY_SHAPE(35, 57), FERRY_PINNED);
+                     out = array(FERRY_C64, FERRY_SHAPE(35, 32805), FERRY_PINNED);
     OK(ferry_fill(in, 2, nullptr));
     OK(cudaStreamCreate(&stream) || cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     if (ferry_fft(out, in, nullptr, stream) != FERRY_OK) {

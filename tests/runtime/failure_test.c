@@ -155,10 +155,9 @@ static void every_step_fails_cleanly(void **state) {
     assert_ok(ferry_set_threads(0));
 }
 
-/* Returns whether the transform, of four axes so that it has several passes, made that many plans.
- */
+/* Returns whether the transform made that many plans. */
 static bool fft_with_a_refusal(ferry_view dst, ferry_view src, ferry_place place, int plan) {
-    static ferry_c64 seen[2 * 3 * 4 * 5];
+    static ferry_c64 seen[70 * 80];
     const ferry_view view = ferry_wrap(seen, FERRY_C64, dst.shape, FERRY_ROW_MAJOR, FERRY_HOST);
     assert_ok(ferry_fill(dst, 7, NULL));
     device_refuse_plan(plan);
@@ -171,12 +170,12 @@ static bool fft_with_a_refusal(ferry_view dst, ferry_view src, ferry_place place
 }
 
 static void a_refused_plan_leaves_dst_unwritten(void **state) {
-    const ferry_place place = site(state);
-    if (!device_is_simulated() || !is_gpu(place)) skip();
-    ferry_view src = ferry_alloc(FERRY_I16, FERRY_SHAPE(2, 3, 3, 5), FERRY_ROW_MAJOR, place);
+    if (!is_gpu(site(state)) || !device_is_simulated()) skip();
+    const ferry_place place = FERRY_GPU(1); /* which leaves both axes to its library */
+    ferry_view src = ferry_alloc(FERRY_I16, FERRY_SHAPE(60, 80), FERRY_ROW_MAJOR, place);
     assert_ok(ferry_fill(src, 1, NULL));
     for (int form = 0; form < 4; form++) {
-        ferry_view dst = ferry_alloc(FERRY_C64, FERRY_SHAPE(2, 3, 4, 5),
+        ferry_view dst = ferry_alloc(FERRY_C64, FERRY_SHAPE(70, 80),
                                      form & 1 ? FERRY_COL_MAJOR : FERRY_ROW_MAJOR,
                                      form & 2 ? FERRY_HOST : place);
         assert_true(fft_with_a_refusal(dst, src, place, 1) &&

@@ -138,11 +138,12 @@ void frees_during_another_threads_capture() {
     EXPECT(static_cast<float *>(out.data)[98] == 3);
 }
 
-// With ever more memory set free, the first FFT fails at each of its steps.
+// With ever more memory set free, the first FFT fails at each of its steps. Its rows are
+// too long for the sweep kernel, which needs no memory.
 void the_gpu_is_nearly_full() {
-    const ferry_view in = array(FERRY_F32, FERRY_SHAPE(300, 1009), gpu),
+    const ferry_view in = array(FERRY_F32, FERRY_SHAPE(15, 20011), gpu),
                      out = array(FERRY_C64, in.shape, gpu);
-    std::vector<ferry_c64> got(300 * 1009);
+    std::vector<ferry_c64> got(15 * 20011);
     const ferry_view h = ferry_reshape(host(got, FERRY_C64), in.shape, FERRY_ROW_MAJOR);
     OK(ferry_fill(in, 1, nullptr) || ferry_fill(out, 7, nullptr) || ferry_copy(h, out, nullptr));
     std::vector<ferry_view> ballast;
@@ -159,7 +160,7 @@ void the_gpu_is_nearly_full() {
         ballast.pop_back();
     }
     OK(cudaMemcpy(got.data(), out.data, sizeof got[0], cudaMemcpyDefault));
-    EXPECT(failures > 0 && fabs(got[0].re / (300 * 1009) - 1) < 1e-5);
+    EXPECT(failures > 0 && fabs(got[0].re / (15 * 20011) - 1) < 1e-5);
 }
 
 } // namespace

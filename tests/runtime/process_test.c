@@ -138,15 +138,17 @@ static void transfers_need_no_full_size_temporary(void **state) {
     assert_in_range(device_peak_bytes(FERRY_PINNED), 1, pinned + two_rings);
 }
 
-/* The length is a prime's multiple, for which FFTW keeps buffers on the stack. */
+/* A lone row takes FFTW, which keeps buffers on the stack, and the columns a prime's butterfly. */
 static void *copy_and_transform(void *place) {
     const ferry_place there = *(ferry_place *)place;
     ferry_view spectrum =
-        ferry_alloc(FERRY_C128, FERRY_SHAPE(3, 8 * 499), FERRY_ROW_MAJOR, FERRY_HOST);
+        ferry_alloc(FERRY_C128, FERRY_SHAPE(79, 3750), FERRY_ROW_MAJOR, FERRY_HOST);
+    const ferry_view row = ferry_index(spectrum, 0, 0);
     const bool is_right =
         round_trip(there, 1, 0) && round_trip(there, 900, 0) && !ferry_fill(spectrum, 1, NULL) &&
-        !ferry_fft(spectrum, spectrum, &(ferry_fft_options){.place = there}, NULL) &&
-        (int)(((ferry_c128 *)spectrum.data)->re + 0.5) == 3 * 8 * 499;
+        !ferry_fft(spectrum, spectrum, &(ferry_fft_options){.naxes = 1, .place = there}, NULL) &&
+        !ferry_fft(row, row, &(ferry_fft_options){.place = there}, NULL) &&
+        (int)(((ferry_c128 *)spectrum.data)->re + 0.5) == 79 * 3750;
     ferry_free(&spectrum);
     return is_right ? place : NULL;
 }

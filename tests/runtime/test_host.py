@@ -67,7 +67,7 @@ def test_the_programs_fftw_is_not_ferrys():
         fftw.fftw_init_threads()
         fftw.fftw_plan_with_nthreads(8)
         import ferry
-        x = np.ones((64, 256))
+        x = np.ones((1, 32768))  # a lone signal, which is FFTW's
         ferry.fft.fftn(x, place="cpu")
         if os.fork() == 0:
             signal.alarm({HANG_SECONDS})

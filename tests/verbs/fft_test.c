@@ -68,10 +68,20 @@ static ferry_view reference_fft(const problem *f, const ferry_view *src) {
     return x;
 }
 
-static problem random_problem(void) {
+/* One long axis among short ones. Half the lengths are products of the kernels' radices. */
+static ferry_shape shape_with_a_long_axis(void) {
+    ferry_shape shape = {.rank = 1 + (int)random_below(3)};
+    for (int a = 0; a < shape.rank; a++) shape.dim[a] = 1 + random_below(shape.rank == 2 ? 9 : 3);
+    const int64_t product = (2 + random_below(22)) * (2 + random_below(15)) * (1 + random_below(3));
+    shape.dim[random_below(shape.rank)] = one_in(2) ? product : 2 + random_below(1100);
+    return shape;
+}
+
+static problem random_problem(bool has_long_axis) {
     problem f = {
         .options = {.kind = (ferry_fft_kind)random_below(4), .norm = (ferry_norm)random_below(4)}};
-    for (bool fits = false; !fits;) {
+    if (has_long_axis) f.size = shape_with_a_long_axis();
+    for (bool fits = has_long_axis; !fits;) {
         f.size = random_shape(one_in(2) ? 4000 : 300);
         fits = f.size.rank > 0 && element_count(f.size) > 0;
         for (int a = 0; a < f.size.rank; a++) fits &= f.size.dim[a] <= 130;
@@ -120,8 +130,8 @@ static layout fft_layout(ferry_dtype dtype, ferry_shape shape, bool is_source) {
     return one_in(3) ? dense_layout(dtype, shape) : random_layout(dtype, shape, is_source);
 }
 
-static void check_random_transform(int number, ferry_place place) {
-    problem f = random_problem();
+static void check_random_transform(int number, ferry_place place, bool has_long_axis) {
+    problem f = random_problem(has_long_axis);
     bool is_double = one_in(2), overlaps = one_in(5);
     ferry_dtype real = is_double ? FERRY_F64 : FERRY_F32, cplx = is_double ? FERRY_C128 : FERRY_C64;
     bool takes_real = f.options.kind == FERRY_FFT_REAL_FORWARD;
@@ -162,7 +172,12 @@ static void random_transforms(void **state) {
     ferry_place place = site(state);
     bool plans_slowly = is_gpu(place) && !device_is_simulated();
     for (int i = 0; i < case_count(plans_slowly ? 400 : 1500); i++)
-        check_random_transform(i, place);
+        check_random_transform(i, place, false);
+}
+
+static void random_long_transforms(void **state) {
+    const ferry_place place = site(state);
+    for (int i = 0; i < case_count(150); i++) check_random_transform(i, place, true);
 }
 
 static ferry_view host(void *data, ferry_dtype dtype, ferry_shape shape) {
@@ -243,19 +258,42 @@ static void batch_past_32_bits(void **state) {
     ferry_free(&data);
 }
 
-/* More sizes than the cache holds. It runs on any thread, so it does not assert. */
+/* More sizes than the libraries' caches hold: on a GPU long ones, and on the CPU smooth ones. It
+ * runs on any thread, so it does not assert. */
 static void *transform_constants(void *place) {
+    enum { SIZES = 70, LONGEST = 64000 };
     ferry_fft_options options = {.place = *(ferry_place *)place};
+    float complex *out = malloc(LONGEST * sizeof *out);
+    const int least = is_gpu(options.place) && !device_is_simulated() ? 32769 : 513;
     bool is_right = true;
-    for (int i = 0; i < 160; i++) {
-        float complex out[3 * 80];
-        int n = 1 + i % 80;
-        ferry_view dst = host(out, FERRY_C64, FERRY_SHAPE(3, n));
+    for (int i = 0, n = least; i < 2 * SIZES; i++, n = i == SIZES ? least : n + 1) {
+        while (is_gpu(options.place) ? ferry_fft_fast_size(n) != n : 777600000 % n != 0) n++;
+        ferry_view dst = host(out, FERRY_C64, FERRY_SHAPE(n));
         ferry_view src = ferry_broadcast(host(&i, FERRY_I32, FERRY_SHAPE()), dst.shape);
+        const float total = (float)(n * i);
         is_right &= ferry_fft(dst, src, &options, NULL) == FERRY_OK &&
-                    cabsf(out[0] - (float)(3 * n * i)) < 0.1F && cabsf(out[3 * n - 1]) < 0.1F;
+                    cabsf(out[0] - total) <= 1e-6F * total && cabsf(out[n - 1]) <= 1e-6F * total;
     }
+    free(out);
     return is_right ? place : NULL;
+}
+
+static void a_plan_is_explained(void **state) {
+    const ferry_place place = site(state);
+    ferry_view src = ferry_alloc(FERRY_I16, FERRY_SHAPE(20, 6, 10), FERRY_ROW_MAJOR, place);
+    ferry_view dst = ferry_alloc(FERRY_C64, FERRY_SHAPE(20, 12, 6), FERRY_ROW_MAJOR, place);
+    const ferry_fft_options real = {FERRY_FFT_REAL_FORWARD, 2, {1, 2}, .place = place};
+    char text[256];
+    assert_ok(ferry_explain_fft(dst, src, &real, text, sizeof text));
+    const char *second = strstr(text, "; axis 1 of 12: ");
+    assert_true(strstr(text, "axis 2 of 10: ") == text && second && !strstr(text, "axis 0"));
+    assert_non_null(strstr(second, is_gpu(place) ? "sweep kernel" : "vector lanes"));
+    assert_ok(ferry_explain_fft(dst, src, &real, text, 5));
+    assert_string_equal(text, "axis");
+    assert_refused(ferry_explain_fft(dst, src, &real, NULL, 5), FERRY_BAD_ARGUMENT, "text");
+    assert_refused(ferry_explain_fft(src, dst, NULL, text, 5), FERRY_TYPE_MISMATCH, "int16");
+    ferry_free(&src);
+    ferry_free(&dst);
 }
 
 static void threads_share_the_plans(void **state) {
@@ -322,6 +360,7 @@ static void impossible_shapes_are_refused(void **state) {
 }
 
 TEST_LIST(fft_tests, ON_HOST(shapes_match_numpy), ON_HOST(impossible_shapes_are_refused),
-          EVERYWHERE(random_transforms), EVERYWHERE(axes_keep_their_order),
+          EVERYWHERE(random_transforms), EVERYWHERE(random_long_transforms),
+          EVERYWHERE(a_plan_is_explained), EVERYWHERE(axes_keep_their_order),
           EVERYWHERE(inverse_real_keeps_its_input), EVERYWHERE(real_round_trips),
           ON_GPU(batch_past_32_bits), EVERYWHERE(threads_share_the_plans), ON_HOST(fast_sizes));

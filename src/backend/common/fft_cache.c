@@ -11,7 +11,7 @@ static fy_cached_plan remove_entry(fy_fft_cache *cache, int at) {
     return removed;
 }
 
-void *fy_take_plan(fy_fft_cache *cache, const fy_fft_pass *key) {
+void *fy_take_plan(fy_fft_cache *cache, const fy_fft_key *key) {
     fy_lock(FY_LOCK_FFT_PLANS);
     int at = cache->count - 1;
     while (at >= 0 && memcmp(&cache->entry[at].key, key, sizeof *key) != 0) at--;
@@ -20,7 +20,7 @@ void *fy_take_plan(fy_fft_cache *cache, const fy_fft_pass *key) {
     return plan;
 }
 
-fy_cached_plan fy_keep_plan(fy_fft_cache *cache, const fy_fft_pass *key, void *plan) {
+fy_cached_plan fy_keep_plan(fy_fft_cache *cache, const fy_fft_key *key, void *plan) {
     fy_cached_plan evicted = {.plan = NULL};
     fy_lock(FY_LOCK_FFT_PLANS);
     if (cache->count == FY_CACHED_PLANS) evicted = remove_entry(cache, 0);

@@ -5,8 +5,18 @@
 
 enum { FY_CACHED_PLANS = 64 };
 
+/* What a library plans: `count` signals of length n, as in fy_sweep. On each side, the signals lie
+ * one after another or are interleaved. Keys are compared as bytes, so there is no padding. */
 typedef struct {
-    fy_fft_pass key;
+    int64_t n, count, slower[FY_SLOWER_AXES];
+    ferry_fft_kind kind;
+    ferry_dtype complex_type;
+    ferry_place place;
+    int16_t is_interleaved[2];
+} fy_fft_key;
+
+typedef struct {
+    fy_fft_key key;
     void *plan;
 } fy_cached_plan;
 
@@ -16,7 +26,7 @@ typedef struct {
 } fy_fft_cache;
 
 /* Null if there is none. */
-void *fy_take_plan(fy_fft_cache *cache, const fy_fft_pass *key);
+void *fy_take_plan(fy_fft_cache *cache, const fy_fft_key *key);
 
 /* Returns the entry that made room, whose plan is null or for the caller to destroy. */
-fy_cached_plan fy_keep_plan(fy_fft_cache *cache, const fy_fft_pass *key, void *plan);
+fy_cached_plan fy_keep_plan(fy_fft_cache *cache, const fy_fft_key *key, void *plan);

@@ -3,15 +3,16 @@
 #include <stdlib.h>
 
 #include "backend/cpu/compute.h"
-#include "backend/cpu/fft.h"
+#include "backend/cpu/fftw.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/move.h"
 #include "backend/cpu/sample.h"
+#include "backend/cpu/sweep.h"
 #include "backend/table.h"
 #include "system/quota.h"
 
 static ferry_status describe(ferry_place place, char *text, size_t size) {
-    snprintf(text, size, "%d threads; %s", fy_thread_count(), fy_cpu_fft_name());
+    snprintf(text, size, "%d threads; %s", fy_thread_count(), fy_fftw_name());
     return FERRY_OK;
 }
 
@@ -59,41 +60,13 @@ static ferry_status fill(fy_queue queue, const fy_move *move, const fy_element *
     return FERRY_OK;
 }
 
-static ferry_status prepare_transform(fy_queue queue, const fy_fft_pass *pass,
-                                      int64_t *work_bytes) {
-    *work_bytes = fy_cpu_work_bytes(pass);
-    return FERRY_OK;
+static ferry_status prepare_transform(fy_queue queue, const fy_sweep *sweep, int64_t *work_bytes) {
+    *work_bytes = fy_cpu_work_bytes(sweep);
+    return fy_check_fftw();
 }
 
-static ferry_status transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
-                              fy_work_area work) {
-    return fy_cpu_transform(pass, out, in, work);
-}
-
-/* A task of 128 KiB or more repays its trip through the pool. */
-enum { SCALED_PER_TASK = 1 << 15 };
-
-typedef struct {
-    void *data;
-    ferry_dtype type;
-    int64_t count;
-    double factor;
-} scaling;
-
-static void scale_task(void *context, int64_t task) {
-    const scaling s = *(scaling *)context;
-    int64_t first = task * SCALED_PER_TASK, end = fy_min(first + SCALED_PER_TASK, s.count);
-    if (s.type == FERRY_F64)
-        for (int64_t i = first; i < end; i++) ((double *)s.data)[i] *= s.factor;
-    else
-        for (int64_t i = first; i < end; i++) ((float *)s.data)[i] *= (float)s.factor;
-}
-
-static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
-                          double factor) {
-    fy_run_in_parallel(scale_task, &(scaling){data, real_type, count, factor},
-                       fy_ceil_div(count, SCALED_PER_TASK));
-    return FERRY_OK;
+static ferry_status transform(fy_queue queue, const fy_sweep *sweep, fy_work_area work) {
+    return fy_cpu_sweep(sweep, work);
 }
 
 static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
@@ -110,10 +83,8 @@ const fy_cpu_backend fy_cpu = {
               .free_scratch = free_scratch,
               .move = run_move,
               .fill = fill,
-              .can_transform = fy_cpu_can_transform,
               .prepare_transform = prepare_transform,
               .transform = transform,
-              .scale = scale,
               .sample = sample,
               .compute = fy_cpu_compute,
               /* Half of a typical L3, so that a slab stays there between passes. */

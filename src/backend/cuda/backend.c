@@ -97,10 +97,9 @@ static ferry_status pad(fy_queue queue, const ferry_view *dst, const ferry_view 
     return launched(launch_rows_or_cells(&plan, queue.stream));
 }
 
-static ferry_status scale(fy_queue queue, char *data, ferry_dtype real_type, int64_t count,
-                          double factor) {
+static ferry_status sweep(fy_queue queue, const fy_sweep_plan *plan) {
     FY_DEVICE_GUARD(queue.place);
-    return launched(fy_launch_scale(data, real_type, count, factor, queue.stream));
+    return launched(fy_launch_sweep(plan, queue.stream));
 }
 
 static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
@@ -117,10 +116,8 @@ const fy_gpu_backend fy_gpu = {
               .free_scratch = fy_cuda_free_scratch,
               .move = run_move,
               .fill = fill,
-              .can_transform = fy_cuda_can_transform,
               .prepare_transform = fy_cuda_prepare_transform,
               .transform = fy_cuda_transform,
-              .scale = scale,
               .sample = sample,
               .compute = fy_cuda_compute,
               /* Large enough to hide the launches, and small beside a GPU's memory. */
@@ -142,6 +139,8 @@ const fy_gpu_backend fy_gpu = {
     .is_foreign = fy_cuda_is_foreign,
     .wait_foreign = fy_cuda_wait_foreign,
     .pad = pad,
+    .shared_bytes = fy_cuda_shared_bytes,
+    .sweep = sweep,
     .transfer = transfer,
     .create_array = fy_cuda_create_array,
     .destroy_array = fy_cuda_destroy_array,

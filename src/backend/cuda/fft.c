@@ -7,6 +7,7 @@
 
 #include "backend/common/fft_cache.h"
 #include "backend/cuda/device.h"
+#include "backend/cuda/launchers.h"
 #include "backend/cuda/library.h"
 #include "system/lock.h"
 #include "system/shortage.h"
@@ -35,7 +36,7 @@ static ferry_status load(void) {
     return FERRY_OK;
 }
 
-ferry_status fy_cuda_can_transform(void) {
+static ferry_status load_once(void) {
     if (is_loaded) return FERRY_OK;
     fy_lock(FY_LOCK_FFT_PLANS);
     ferry_status status = is_loaded ? FERRY_OK : load();
@@ -45,23 +46,24 @@ ferry_status fy_cuda_can_transform(void) {
 
 /* cuFFT loads kernels and tables as it plans and runs, and calls a lack of memory for those an
  * internal error. They take tens of MiB, and with a large prime length as much as the array. */
-static bool is_short_of_memory(const fy_fft_pass *pass) {
+static bool is_short_of_memory(const fy_fft_key *key) {
     enum { KERNEL_BYTES = 256 * FY_MIB, TABLE_BYTES_PER_POINT = 64 };
-    const int64_t longest = fy_max(pass->n[0], fy_max(pass->n[1], pass->n[2]));
     size_t free_bytes = 0, total = 0;
     return cudaMemGetInfo(&free_bytes, &total) == cudaSuccess &&
-           (int64_t)free_bytes < KERNEL_BYTES + longest * TABLE_BYTES_PER_POINT;
+           (int64_t)free_bytes <
+               KERNEL_BYTES +
+                   fy_max(key->n, fy_max(key->slower[0], key->slower[1])) * TABLE_BYTES_PER_POINT;
 }
 
-static bool may_lack_memory(cufftResult result, const fy_fft_pass *pass) {
+static bool may_lack_memory(cufftResult result, const fy_fft_key *key) {
     const bool is_vague = result == CUFFT_INTERNAL_ERROR || result == CUFFT_EXEC_FAILED ||
                           result == CUFFT_SETUP_FAILED;
-    return is_vague ? is_short_of_memory(pass) : result == CUFFT_ALLOC_FAILED;
+    return is_vague ? is_short_of_memory(key) : result == CUFFT_ALLOC_FAILED;
 }
 
-static ferry_status check(cufftResult result, const fy_fft_pass *pass, const char *action) {
+static ferry_status check(cufftResult result, const fy_fft_key *key, const char *action) {
     if (result == CUFFT_SUCCESS) return FERRY_OK;
-    if (may_lack_memory(result, pass))
+    if (may_lack_memory(result, key))
         return FY_FAIL(FERRY_NO_MEMORY, "cuFFT has too little GPU memory to %s", action);
     if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED)
         return FY_FAIL(FERRY_UNSUPPORTED, "cuFFT cannot %s of this size", action);
@@ -75,41 +77,37 @@ typedef struct {
     bool is_in_graph; /* a graph may replay it at any time, so it is never destroyed */
 } cached_plan;
 
-/* Elements in one transform, on one side. */
-static long long transform_elements(const fy_fft_pass *pass, bool is_halved, long long *embed) {
-    long long elements = 1;
-    for (int a = 0; a < pass->rank; a++) {
-        embed[a] = is_halved && a == pass->rank - 1 ? pass->n[a] / 2 + 1 : pass->n[a];
-        elements *= embed[a];
-    }
-    return elements;
-}
-
-static cufftResult make_plan(cached_plan *plan, const fy_fft_pass *pass) {
+static cufftResult make_plan(cached_plan *plan, const fy_fft_key *key) {
     static const cufftType types[2][4] = {{CUFFT_C2C, CUFFT_C2C, CUFFT_R2C, CUFFT_C2R},
                                           {CUFFT_Z2Z, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D}};
-    long long n[FY_PASS_AXES], in_embed[FY_PASS_AXES], out_embed[FY_PASS_AXES];
-    transform_elements(pass, false, n);
-    long long in_elements =
-        transform_elements(pass, pass->kind == FERRY_FFT_REAL_INVERSE, in_embed);
-    long long out_elements =
-        transform_elements(pass, pass->kind == FERRY_FFT_REAL_FORWARD, out_embed);
-    bool is_strided = pass->inner > 1;
+    long long lengths[1 + FY_SLOWER_AXES], *n = lengths + FY_SLOWER_AXES, count = key->count;
+    *n = key->n;
+    int rank = 1;
+    for (; rank <= FY_SLOWER_AXES && key->slower[rank - 1]; rank++) {
+        *--n = key->slower[rank - 1];
+        count /= *n;
+    }
+    long long stride[2], distance[2];
+    for (int side = 0; side < 2; side++) {
+        stride[side] = key->is_interleaved[side] ? key->count : 1;
+        distance[side] = key->is_interleaved[side] ? 1 : key->n;
+    }
+    /* Without this, cuFFT takes both sides for dense rows. */
+    long long *embed = key->is_interleaved[FY_DST] || key->is_interleaved[FY_SRC] ? n : NULL;
     cufftResult result = cufft.Create(&plan->handle);
     if (result) return result;
     cufft.SetAutoAllocation(plan->handle, 0);
-    result = cufft.MakePlanMany64(
-        plan->handle, pass->rank, n, is_strided ? in_embed : NULL, pass->inner,
-        is_strided ? 1 : in_elements, is_strided ? out_embed : NULL, pass->inner,
-        is_strided ? 1 : out_elements, types[pass->complex_type == FERRY_C128][pass->kind],
-        is_strided ? pass->inner : pass->outer, &plan->work_bytes);
+    result = cufft.MakePlanMany64(plan->handle, rank, n, embed, stride[FY_SRC], distance[FY_SRC],
+                                  embed, stride[FY_DST], distance[FY_DST],
+                                  types[key->complex_type == FERRY_C128][key->kind], count,
+                                  &plan->work_bytes);
     if (result) cufft.Destroy(plan->handle);
     return result;
 }
 
 typedef struct {
     cached_plan *plan;
-    const fy_fft_pass *key;
+    const fy_fft_key *key;
     cufftResult result;
 } planning;
 
@@ -122,7 +120,7 @@ static void *plan_on_any_thread(void *argument) {
     return NULL;
 }
 
-static ferry_status take_plan(const fy_fft_pass *key, ferry_stream stream, cached_plan **plan) {
+static ferry_status take_plan(const fy_fft_key *key, ferry_stream stream, cached_plan **plan) {
     *plan = fy_take_plan(&cache, key);
     uint32_t resets = fy_cuda_resets(key->place);
     if (*plan && (*plan)->resets == resets) return FERRY_OK;
@@ -149,44 +147,51 @@ static ferry_status destroy_plan(ferry_place place, const cached_plan *plan) {
     return FERRY_OK;
 }
 
-static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_pass *pass, char *out,
-                            char *in, char *work) {
+static ferry_status execute(fy_queue queue, cached_plan *plan, const fy_fft_key *key,
+                            const fy_sweep *sweep, char *work) {
     plan->is_in_graph |= fy_cuda_captures(queue.stream);
-
-    long long embed[FY_PASS_AXES];
-    bool takes_real = pass->kind == FERRY_FFT_REAL_FORWARD;
-    bool gives_real = pass->kind == FERRY_FFT_REAL_INVERSE;
-    int64_t row_bytes = pass->inner * fy_size(pass->complex_type);
-    int64_t in_step = transform_elements(pass, gives_real, embed) * row_bytes / (1 + takes_real);
-    int64_t out_step = transform_elements(pass, takes_real, embed) * row_bytes / (1 + gives_real);
-    int direction = pass->kind == FERRY_FFT_FORWARD || takes_real ? CUFFT_FORWARD : CUFFT_INVERSE;
-
+    const fy_move *signals = &sweep->signals;
+    const fy_axis calls = signals->rank > 1 ? signals->axis[1] : (fy_axis){1, {0, 0}};
     cufftResult result = cufft.SetStream(plan->handle, queue.stream);
     if (!result && plan->work_bytes) result = cufft.SetWorkArea(plan->handle, work);
-    for (int64_t i = 0; !result && i < (pass->inner > 1 ? pass->outer : 1); i++)
-        result = cufft.XtExec(plan->handle, in + i * in_step, out + i * out_step, direction);
-    return check(result, pass, "run a transform");
+    for (int64_t i = 0; !result && i < calls.n; i++)
+        result = cufft.XtExec(plan->handle, signals->data[FY_SRC] + i * calls.stride[FY_SRC],
+                              signals->data[FY_DST] + i * calls.stride[FY_DST],
+                              fy_is_inverse_fft(sweep->kind) ? CUFFT_INVERSE : CUFFT_FORWARD);
+    FY_TRY(check(result, key, "run a transform"));
+    if (sweep->factor == 1) return FERRY_OK;
+    const ferry_dtype part = fy_part_type(sweep->complex_type);
+    const int64_t parts = fy_side_bytes(signals, FY_DST) * sweep->length[FY_DST] / fy_size(part);
+    return fy_cuda_status((cudaError_t)fy_launch_scale(signals->data[FY_DST], part, parts,
+                                                       sweep->factor, queue.stream),
+                          "launch a kernel");
 }
 
-/* One plan serves both directions, and each call of a strided pass. */
-static fy_fft_pass key_of(fy_queue queue, const fy_fft_pass *pass) {
-    fy_fft_pass key = *pass;
-    key.place = queue.place;
-    if (key.inner > 1) key.outer = 1;
-    if (key.kind == FERRY_FFT_INVERSE) key.kind = FERRY_FFT_FORWARD;
+/* One plan serves both directions. */
+static fy_fft_key key_of(fy_queue queue, const fy_sweep *sweep) {
+    fy_fft_key key = {.n = sweep->n,
+                      .count = sweep->signals.axis[0].n,
+                      .slower = {sweep->slower[0], sweep->slower[1]},
+                      .kind = sweep->kind == FERRY_FFT_INVERSE ? FERRY_FFT_FORWARD : sweep->kind,
+                      .complex_type = sweep->complex_type,
+                      .place = queue.place};
+    for (int side = 0; side < 2; side++)
+        key.is_interleaved[side] =
+            (int16_t)(sweep->length[side] > 1 &&
+                      sweep->stride[side] != fy_side_size(&sweep->signals, side));
     return key;
 }
 
-static void keep_plan(const fy_fft_pass *key, cached_plan *plan) {
+static void keep_plan(const fy_fft_key *key, cached_plan *plan) {
     fy_cached_plan evicted = fy_keep_plan(&cache, key, plan);
     if (evicted.plan) destroy_plan(evicted.key.place, evicted.plan);
     free(evicted.plan);
 }
 
-ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_fft_pass *pass,
-                                       int64_t *work_bytes) {
+ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_sweep *sweep, int64_t *work_bytes) {
+    FY_TRY(load_once());
     FY_DEVICE_GUARD(queue.place);
-    const fy_fft_pass key = key_of(queue, pass);
+    const fy_fft_key key = key_of(queue, sweep);
     cached_plan *plan = NULL;
     FY_TRY(take_plan(&key, queue.stream, &plan));
     *work_bytes = (int64_t)plan->work_bytes;
@@ -194,16 +199,15 @@ ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_fft_pass *pass,
     return FERRY_OK;
 }
 
-ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
-                               fy_work_area work) {
+ferry_status fy_cuda_transform(fy_queue queue, const fy_sweep *sweep, fy_work_area work) {
     FY_DEVICE_GUARD(queue.place);
-    const fy_fft_pass key = key_of(queue, pass);
+    const fy_fft_key key = key_of(queue, sweep);
     cached_plan *plan = NULL;
     FY_TRY(take_plan(&key, queue.stream, &plan));
     /* Another thread may have taken the prepared plan, and a new one need not be the same. */
     ferry_status status =
         (int64_t)plan->work_bytes <= work.bytes
-            ? execute(queue, plan, pass, out, in, work.data)
+            ? execute(queue, plan, &key, sweep, work.data)
             : FY_FAIL(FERRY_NO_MEMORY, "cuFFT's new plan needs a larger work area");
     keep_plan(&key, plan);
     return status;

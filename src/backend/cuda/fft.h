@@ -1,10 +1,7 @@
-/* FFT passes on cuFFT, which is loaded when first needed. */
+/* The sweeps that cuFFT does. It is loaded on first use. */
 #pragma once
 
 #include "backend/table.h"
 
-ferry_status fy_cuda_can_transform(void);
-ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_fft_pass *pass,
-                                       int64_t *work_bytes);
-ferry_status fy_cuda_transform(fy_queue queue, const fy_fft_pass *pass, char *out, char *in,
-                               fy_work_area work);
+ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_sweep *sweep, int64_t *work_bytes);
+ferry_status fy_cuda_transform(fy_queue queue, const fy_sweep *sweep, fy_work_area work);

@@ -5,12 +5,13 @@
 #include <future>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "machine.hpp"
 
 extern "C" {
-#include "backend/cpu/fft.h"
 #include "backend/cpu/sample.h"
+#include "backend/cpu/sweep.h"
 }
 
 namespace {
@@ -53,40 +54,49 @@ ferry_status transfer(fy_queue queue, const fy_dma *given) {
 
 thread_local int plans_until_refusal;
 
-ferry_status prepare_transform(fy_queue, const fy_fft_pass *pass, int64_t *work_bytes) {
+// The library's call, as sweeps that the CPU can do.
+std::vector<fy_sweep> sweeps_of(const fy_sweep &call) {
+    std::vector<fy_sweep> sweeps = {call};
+    int64_t inner = call.length[FY_DST], outer = fy_elements(&call.signals);
+    const int64_t size = fy_size(call.complex_type);
+    for (int64_t n : call.slower) {
+        if (n == 0) break;
+        outer /= n;
+        ferry_view results = {};
+        results.data = call.signals.data[FY_DST];
+        results.shape = FERRY_SHAPE(outer, n, inner);
+        results.dtype = call.complex_type;
+        results.stride[2] = size;
+        results.stride[1] = inner * size;
+        results.stride[0] = n * inner * size;
+        const auto kind = fy_is_real_fft(call.kind) ? ferry_fft_kind{FERRY_FFT_FORWARD} : call.kind;
+        sweeps.push_back(fy_sweep_between(&results, &results, 1, kind, n));
+        inner *= n;
+    }
+    return sweeps;
+}
+
+ferry_status prepare_transform(fy_queue, const fy_sweep *sweep, int64_t *work_bytes) {
     if (plans_until_refusal > 0 && --plans_until_refusal == 0)
         return FY_FAIL(FERRY_UNSUPPORTED, "the simulator refuses this plan");
-    *work_bytes = fy_cpu_work_bytes(pass);
+    *work_bytes = 0;
+    for (const fy_sweep &part : sweeps_of(*sweep))
+        *work_bytes = fy_max(*work_bytes, fy_cpu_work_bytes(&part));
     return sim::begin_operation();
 }
 
-ferry_status transform(fy_queue queue, const fy_fft_pass *given, char *out, char *in,
-                       fy_work_area work) {
+ferry_status transform(fy_queue queue, const fy_sweep *given, fy_work_area work) {
     FY_TRY(sim::begin_operation());
-    fy_fft_pass pass = *given;
-    int64_t size = fy_size(pass.complex_type), elements = pass.inner;
-    for (int a = 0; a < pass.rank; a++) elements *= pass.n[a];
-    bool is_real = pass.kind >= FERRY_FFT_REAL_FORWARD;
-    sim::insist((reinterpret_cast<uintptr_t>(out) | reinterpret_cast<uintptr_t>(in)) % size == 0 &&
-                    !(is_real && pass.inner > 1 && pass.outer > 1 && elements % 2),
-                "each FFT call starts on the boundary of a complex value");
-    out = sim::reach(out, queue.place);
-    in = sim::reach(in, queue.place);
+    sim::insist(fy_suits_library(given), "cuFFT takes only some layouts");
+    fy_sweep sweep = *given;
+    for (char *&data : sweep.signals.data) data = sim::reach(data, queue.place);
     work.data = sim::reach(work.data, queue.place);
     sim::stream_of(queue).push([=] {
-        sim::insist(fy_cpu_transform(&pass, out, in, work) == FERRY_OK, "FFTW must not fail");
-        // cuFFT may destroy these inputs.
-        if (pass.kind == FERRY_FFT_REAL_INVERSE || (is_real && pass.inner > 1))
-            memset(in, 0x7f, size / 2);
-    });
-    return FERRY_OK;
-}
-
-ferry_status scale(fy_queue queue, char *data, ferry_dtype type, int64_t count, double factor) {
-    FY_TRY(sim::begin_operation());
-    data = sim::reach(data, queue.place);
-    sim::stream_of(queue).push([=] {
-        fy_cpu.local.scale({FERRY_HOST, nullptr}, data, type, count, factor);
+        for (const fy_sweep &part : sweeps_of(sweep))
+            sim::insist(fy_cpu_sweep(&part, work) == FERRY_OK, "the CPU's sweep must not fail");
+        // cuFFT may destroy this input.
+        if (sweep.kind == FERRY_FFT_REAL_INVERSE)
+            memset(sweep.signals.data[FY_SRC], 0x7f, fy_size(sweep.complex_type));
     });
     return FERRY_OK;
 }
@@ -187,10 +197,8 @@ constexpr fy_backend make_local() {
         fy_plan_gpu_fill(&plan, move, value, &fy_gpu.limits);
         return sim::launch(queue, &plan);
     };
-    local.can_transform = fy_cpu_can_transform;
     local.prepare_transform = prepare_transform;
     local.transform = transform;
-    local.scale = scale;
     local.sample = sample;
     local.compute = compute;
     local.slab_bytes = 2048;
@@ -270,6 +278,11 @@ constexpr fy_gpu_backend make_gpu() {
     };
     gpu.is_foreign = [](fy_queue) { return false; };
     gpu.pad = sim::launch_pad;
+    // The second GPU has so little that its library does most of the work.
+    gpu.shared_bytes = [](ferry_place place) -> int64_t {
+        return place == FERRY_GPU(0) ? 16384 : 512;
+    };
+    gpu.sweep = sim::launch_sweep;
     gpu.transfer = transfer;
     gpu.create_array = create_array;
     gpu.destroy_array = [](ferry_place place, const ferry_texels_ *texels) {

@@ -47,3 +47,12 @@ ferry_status sim::launch_pad(fy_queue queue, const ferry_view *dst, const ferry_
     *is_done = fy_plan_pad(&plan, dst, src, border);
     return *is_done ? queue_rows(&plan, &stream_of(queue)) : FERRY_OK;
 }
+
+ferry_status sim::launch_sweep(fy_queue queue, const fy_sweep_plan *given) {
+    FY_TRY(sim::begin_operation());
+    fy_sweep_plan plan = *given;
+    plan.blocks = (plan.batches + 2) / 3; // as only large sweeps would have it
+    for (fy_sweep_side &side : plan.side) side.data = sim::reach(side.data, queue.place);
+    stream_of(queue).push([plan] { run_sweep(plan); });
+    return FERRY_OK;
+}

@@ -64,6 +64,7 @@ ferry_status begin_operation();
 extern thread_local bool is_gpus_thread;
 
 ferry_status launch(fy_queue queue, const fy_local_plan *plan);
+ferry_status launch_sweep(fy_queue queue, const fy_sweep_plan *given);
 ferry_status launch_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                         const fy_border *border, bool *is_done);
 
