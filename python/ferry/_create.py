@@ -5,7 +5,7 @@ from typing import Any, Literal
 from . import _core, _names
 from ._array import Array
 from ._indexing import ShapeLike, lengths_of
-from ._inputs import as_numpy
+from ._inputs import as_numpy, resolved
 
 Order = Literal["C", "F"]
 
@@ -51,7 +51,7 @@ def asarray(
     the same on both kinds of machine. Values convert by Ferry's rule: they round and saturate.
     """
     code = 0 if dtype is None else _names.dtype_code(dtype)
-    view = _core.existing(x, stream)
+    view = _core.existing(x if copy is False else resolved(x), stream)
     if view is None:
         view = _core.source(as_numpy(x, code, "unsafe"), stream)
         if copy is False:

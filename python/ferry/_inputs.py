@@ -52,6 +52,13 @@ def outside_autograd(tensor: Any) -> Any:
     return tensor if sys.modules["torch"].is_grad_enabled() else tensor.detach()
 
 
+def resolved(x: Any) -> Any:
+    """A copy of a tensor whose conjugation or negation is still pending, or else x itself."""
+    torch = sys.modules.get("torch")
+    is_tensor = torch and isinstance(x, torch.Tensor)
+    return x.resolve_conj().resolve_neg() if is_tensor else x
+
+
 def count_write(tensor: Any) -> None:
     """Lets autograd see that a tensor it saved has changed."""
     sys.modules["torch"].autograd.graph.increment_version(tensor)

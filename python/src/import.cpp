@@ -235,7 +235,14 @@ View import_array(nb::handle object, ferry_stream stream) {
 }
 
 View import_source(nb::handle object, ferry_stream stream, ferry_dtype like, const char *casting) {
-    if (View array = import_array(object, stream); array.memory) return array;
+    try {
+        if (View array = import_array(object, stream); array.memory) return array;
+    } catch (const nb::python_error &) {
+        // Asking only after a refusal costs other tensors nothing.
+        const nb::object values = call(helper(NAME("resolved")), object);
+        if (values.is(object)) throw;
+        return import_array(values, stream);
+    }
     return import_array(call(helper(NAME("as_numpy")), object, like, casting), stream);
 }
 

@@ -36,11 +36,23 @@ def test_pytorch(device, torch, x):
     assert_array_equal(torch.from_dlpack(ferry.asarray(tensor, copy=True)).cpu().numpy(), x)
 
 
-def test_pytorchs_lazy_tensors_are_refused(device, torch):
-    z = torch.tensor([1 + 2j], device=device)
-    for lazy in (z.conj(), z.conj().imag, z.clone().requires_grad_()):
-        with pytest.raises((BufferError, RuntimeError), match="conj|neg|grad"):
-            ferry.copy(np.zeros(1, "c8"), lazy)
+def test_pytorchs_lazy_tensors_are_sources_only(device, torch):
+    z = torch.tensor([1 + 2j, 3 - 5j], device=device)
+    for lazy, values in ((z.conj(), [1 - 2j, 3 + 5j]), (z.conj().imag, [-2, 5])):
+        assert lazy.is_conj() or lazy.is_neg()
+        out = np.zeros(2, "c8")
+        ferry.copy(out, lazy)
+        assert out.tolist() == ferry.asarray(lazy).numpy().tolist() == values
+        assert ferry.pad(lazy, 1).numpy().tolist() == [0, *values, 0]
+        assert ferry.compute("2 * x", x=lazy).numpy().tolist() == [2 * x for x in values]
+        np.testing.assert_allclose(ferry.fft.fft(lazy).numpy(), np.fft.fft(values))
+        with pytest.raises((BufferError, RuntimeError), match=r"conj|neg"):
+            ferry.copy(lazy, 0)
+        with pytest.raises((BufferError, RuntimeError), match=r"conj|neg"):
+            ferry.asarray(lazy, copy=False)
+    for needs_gradient in (z.clone().requires_grad_(), z.clone().requires_grad_().conj()):
+        with pytest.raises((BufferError, RuntimeError), match="grad"):
+            ferry.copy(out, needs_gradient)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +113,8 @@ def test_a_tensor_on_a_gpu_that_is_not_current(monkeypatch):
         current.pop()
 
     class Tensor:
+        resolve_conj = resolve_neg = lambda self: self
+
         def __dlpack_device__(self):
             return 2, 1
 
