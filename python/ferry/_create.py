@@ -72,11 +72,13 @@ def asarray(
 
 
 def result_view(
-    out: Any, shape: tuple[int, ...], dtype: int, place: int, stream: Any
+    out: Any, shape: tuple[int, ...], dtype: int, place: int, stream: Any, order: Order = "C"
 ) -> _core.View:
     """The caller's `out`, which must have the shape, or else a new array."""
     if out is None:
-        return empty(shape, _names.DTYPES[dtype], place=_names.place_name(place))._ferry_view
+        return empty(
+            shape, _names.DTYPES[dtype], order=order, place=_names.place_name(place)
+        )._ferry_view
     view = _core.destination(out, stream)
     if view.shape != shape:
         raise ValueError(f"out has the shape {view.shape}, but the result has {shape}")

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+from numpy.exceptions import AxisError
+
 from . import _core, _names
 from ._core import View
 
@@ -27,7 +29,7 @@ def distinct_axes(axes: ShapeLike, rank: int) -> tuple[int, ...]:
     listed = whole_numbers(axes)
     for axis in listed:
         if not -rank <= axis < rank:
-            raise ValueError(f"axis {axis} is out of bounds for an array of {rank} axes")
+            raise AxisError(f"axis {axis} is out of bounds for an array of {rank} axes")
     result = tuple(axis % rank for axis in listed)
     if len(set(result)) < len(result):
         raise ValueError(f"an axis is repeated in {listed}")

@@ -440,3 +440,41 @@ def test_import_starts_no_cuda_and_fork_is_named(device):
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.startswith("2000000.0") and ("fork" in result.stdout) == (device == "cuda")
+
+
+def test_pad_takes_widths_by_axis_and_keeps_fortran_order(device):
+    x = np.arange(24).reshape(2, 3, 4)
+    assert_same(
+        ferry.pad(x, {-1: 2, 0: (1, 3)}, "edge"), np.pad(x, ((1, 3), (0, 0), (2, 2)), "edge")
+    )
+    for source in (x, x.T, x.T[::2], x[:1, :1].T):
+        assert ferry.pad(source, 1).strides == np.pad(source, 1).strides
+    for lacking in ({"mode": "mean"}, {"mode": print}, {"mode": "reflect", "reflect_type": "odd"}):
+        with pytest.raises(NotImplementedError):
+            ferry.pad(x, 1, **lacking)
+    with pytest.raises(ValueError, match="axis 3"):
+        ferry.pad(x, {3: 1})
+
+
+@pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "symmetric", "wrap"])
+def test_pad_of_pixels(device, mode):
+    """Rows of a few channels, which are too short for vectors."""
+    draw = np.random.default_rng(1)
+    for dtype in ("u1", "i2", "f4", "c16"):
+        for widths in ({2: (0, 1)}, {0: 3, 1: (70, 2)}, {1: 5, 2: (2, 1)}):
+            x = draw.integers(1, 100, (9, draw.integers(40, 3000), 3)).astype(dtype)
+            wanted = np.pad(x, [np.broadcast_to(widths.get(a, 0), 2) for a in range(3)], mode)
+            assert_same(ferry.pad(ferry.asarray(x), widths, mode), wanted)
+
+
+def test_transfers_after_a_pause_and_in_a_row(device):
+    """The first of each round finds the threads asleep, and a later one awake."""
+    draw = np.random.default_rng(1)
+    for size in (300_000, 1_000_000, 3_000_000):
+        there, back = ferry.empty(size, "u1"), np.empty((20, size), "u1")
+        values = draw.integers(0, 256, back.shape, "u1")
+        time.sleep(0.002)
+        for row, result in zip(values, back, strict=True):
+            ferry.copy(there, row)
+            ferry.copy(result, there)
+        assert np.array_equal(back, values)
