@@ -93,6 +93,9 @@ def pad_constant(
 def fft_shapes(
     src: View, kind: int, axes: Sequence[int], lengths: Sequence[int], /
 ) -> tuple[View, tuple[int, ...], int]: ...
+def explain_fft(
+    dst: View, src: View, kind: int, axes: Sequence[int], real_length: int, norm: int, place: int, /
+) -> str: ...
 def fft(
     dst: View,
     src: View,

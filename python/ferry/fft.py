@@ -1,122 +1,232 @@
 """FFTs with the arguments and results of numpy.fft, on the GPU or the CPU.
 
 As in NumPy, integers give double precision. An `out` of single precision chooses that instead.
+This module is also a back end for scipy.fft.set_backend.
 """
 
-import dataclasses
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from . import _core, _names
-from ._array import Array, as_array
-from ._create import place_near, result_view
-from ._indexing import ShapeLike, distinct_axes, lengths_of, whole_numbers
+from ._array import Array
+from ._indexing import ShapeLike
 from ._pipeline import Results, stream_frames
+from ._scipy_fft import __ua_domain__, __ua_function__  # noqa: F401
+from ._shifts import fftfreq, fftshift, ifftshift, rfftfreq
 from ._stage import Stream
+from ._transform import (
+    FORWARD,
+    INVERSE,
+    KINDS,
+    REAL_FORWARD,
+    REAL_INVERSE,
+    Kind,
+    Norm,
+    Transform,
+    hermitian,
+)
 
-__all__ = ["fast_size", "fftn", "ifftn", "irfftn", "pipeline", "rfftn"]
-
-_Norm = Literal["backward", "ortho", "forward"] | None
-_KINDS = ("fftn", "ifftn", "rfftn", "irfftn")
-_FORWARD, _INVERSE, _REAL_FORWARD, _REAL_INVERSE = range(4)
-_SINGLE = ("float16", "bfloat16", "float32", "complex64")
-
-
-@dataclasses.dataclass(frozen=True)
-class _Transform:
-    kind: int
-    s: ShapeLike | None
-    axes: ShapeLike | None
-    norm: _Norm
-
-    def axes_and_lengths(self, shape: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """NumPy's `axes` and `s` in full. No lengths means the usual ones."""
-        s = None if self.s is None else whole_numbers(self.s)
-        usual = range(-len(shape if s is None else s), 0)
-        axes = distinct_axes(usual if self.axes is None else self.axes, len(shape))
-        if not axes:
-            raise ValueError("there is no axis to transform")
-        if s is None:
-            return axes, ()
-        if len(s) != len(axes):
-            raise ValueError(f"s has {len(s)} lengths, but there are {len(axes)} axes")
-        return axes, lengths_of([shape[a] if n == -1 else n for a, n in zip(axes, s, strict=True)])
-
-    def result_shape(self, src: _core.View) -> tuple[int, ...]:
-        return _core.fft_shapes(src, self.kind, *self.axes_and_lengths(src.shape))[1]
-
-    def dtype(self, source: int) -> int:
-        is_single = _names.DTYPES[source] in _SINGLE
-        if self.kind == _REAL_INVERSE:
-            return _names.FLOAT32 if is_single else _names.FLOAT64
-        return _names.COMPLEX64 if is_single else _names.COMPLEX128
-
-    def __call__(self, x: Any, out: Any, place: str, stream: Any) -> Array:
-        norm = _names.choice("norm", self.norm or "backward", ("backward", "ortho", "forward"))
-        src = _core.source(x, stream)
-        axes, lengths = self.axes_and_lengths(src.shape)
-        src, shape, real_length = _core.fft_shapes(src, self.kind, axes, lengths)
-        dst = result_view(out, shape, self.dtype(src.dtype), place_near(place, src.place), stream)
-        where = _names.place_code(place)
-        where = _names.AUTO if where == _names.PINNED else where
-        _core.fft(dst, src, self.kind, axes, real_length, norm, where, stream)
-        return as_array(dst, out)
+__all__ = [
+    "explain", "fast_size", "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2",
+    "ifftn", "ifftshift", "ihfft", "irfft", "irfft2", "irfftn", "pipeline", "rfft", "rfft2",
+    "rfftfreq", "rfftn",
+]  # fmt: skip
 
 
 def fftn(
     a: Any,
     s: ShapeLike | None = None,
     axes: ShapeLike | None = None,
-    norm: _Norm = None,
+    norm: Norm = None,
     out: Any = None,
     *,
     place: str = "auto",
     stream: Any = None,
 ) -> Array:
     """As numpy.fft.fftn. `place` is where it runs, and where a new result lives."""
-    return _Transform(_FORWARD, s, axes, norm)(a, out, place, stream)
+    return Transform(FORWARD, s, axes, norm)(a, out, place, stream)
 
 
 def ifftn(
     a: Any,
     s: ShapeLike | None = None,
     axes: ShapeLike | None = None,
-    norm: _Norm = None,
+    norm: Norm = None,
     out: Any = None,
     *,
     place: str = "auto",
     stream: Any = None,
 ) -> Array:
     """As numpy.fft.ifftn. `place` is where it runs, and where a new result lives."""
-    return _Transform(_INVERSE, s, axes, norm)(a, out, place, stream)
+    return Transform(INVERSE, s, axes, norm)(a, out, place, stream)
 
 
 def rfftn(
     a: Any,
     s: ShapeLike | None = None,
     axes: ShapeLike | None = None,
-    norm: _Norm = None,
+    norm: Norm = None,
     out: Any = None,
     *,
     place: str = "auto",
     stream: Any = None,
 ) -> Array:
     """As numpy.fft.rfftn. `place` is where it runs, and where a new result lives."""
-    return _Transform(_REAL_FORWARD, s, axes, norm)(a, out, place, stream)
+    return Transform(REAL_FORWARD, s, axes, norm)(a, out, place, stream)
 
 
 def irfftn(
     a: Any,
     s: ShapeLike | None = None,
     axes: ShapeLike | None = None,
-    norm: _Norm = None,
+    norm: Norm = None,
     out: Any = None,
     *,
     place: str = "auto",
     stream: Any = None,
 ) -> Array:
     """As numpy.fft.irfftn. `place` is where it runs, and where a new result lives."""
-    return _Transform(_REAL_INVERSE, s, axes, norm)(a, out, place, stream)
+    return Transform(REAL_INVERSE, s, axes, norm)(a, out, place, stream)
+
+
+def fft(
+    a: Any,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.fft."""
+    return Transform.along(FORWARD, n, axis, norm)(a, out, place, stream)
+
+
+def ifft(
+    a: Any,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.ifft."""
+    return Transform.along(INVERSE, n, axis, norm)(a, out, place, stream)
+
+
+def rfft(
+    a: Any,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.rfft."""
+    return Transform.along(REAL_FORWARD, n, axis, norm)(a, out, place, stream)
+
+
+def irfft(
+    a: Any,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.irfft."""
+    return Transform.along(REAL_INVERSE, n, axis, norm)(a, out, place, stream)
+
+
+def hfft(
+    a: Any,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.hfft."""
+    return hermitian(Transform.along(REAL_INVERSE, n, axis, norm), a, out, place, stream)
+
+
+def ihfft(
+    a: Any,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.ihfft."""
+    return hermitian(Transform.along(REAL_FORWARD, n, axis, norm), a, out, place, stream)
+
+
+def fft2(
+    a: Any,
+    s: ShapeLike | None = None,
+    axes: ShapeLike | None = (-2, -1),
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.fft2."""
+    return fftn(a, s, axes, norm, out, place=place, stream=stream)
+
+
+def ifft2(
+    a: Any,
+    s: ShapeLike | None = None,
+    axes: ShapeLike | None = (-2, -1),
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.ifft2."""
+    return ifftn(a, s, axes, norm, out, place=place, stream=stream)
+
+
+def rfft2(
+    a: Any,
+    s: ShapeLike | None = None,
+    axes: ShapeLike | None = (-2, -1),
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.rfft2."""
+    return rfftn(a, s, axes, norm, out, place=place, stream=stream)
+
+
+def irfft2(
+    a: Any,
+    s: ShapeLike | None = None,
+    axes: ShapeLike | None = (-2, -1),
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+    stream: Any = None,
+) -> Array:
+    """As numpy.fft.irfft2."""
+    return irfftn(a, s, axes, norm, out, place=place, stream=stream)
 
 
 def fast_size(n: int) -> int:
@@ -126,12 +236,27 @@ def fast_size(n: int) -> int:
     return _core.fast_size(n)
 
 
-def pipeline(
-    frames: Iterable[Any],
-    kind: Literal["fftn", "ifftn", "rfftn", "irfftn"] = "fftn",
+def explain(
+    a: Any,
+    kind: Kind = "fftn",
     s: ShapeLike | None = None,
     axes: ShapeLike | None = None,
-    norm: _Norm = None,
+    norm: Norm = None,
+    out: Any = None,
+    *,
+    place: str = "auto",
+) -> str:
+    """The steps that the transform would take. The wording may change."""
+    transform = Transform(_names.choice("kind", kind, KINDS), s, axes, norm)
+    return _core.explain_fft(*transform.arguments(a, out, place, None))
+
+
+def pipeline(
+    frames: Iterable[Any],
+    kind: Kind = "fftn",
+    s: ShapeLike | None = None,
+    axes: ShapeLike | None = None,
+    norm: Norm = None,
     *,
     dtype: Any = None,
     depth: int = 4,
@@ -139,7 +264,7 @@ def pipeline(
     pinned: bool = False,
 ) -> Results:
     """Yields each frame's transform, as ferry.pipeline does. `dtype` is the result's."""
-    transform = _Transform(_names.choice("kind", kind, _KINDS), s, axes, norm)
+    transform = Transform(_names.choice("kind", kind, KINDS), s, axes, norm)
 
     def describe(src: _core.View) -> tuple[ShapeLike, Any]:
         usual = _names.DTYPES[transform.dtype(src.dtype)]

@@ -71,9 +71,10 @@ void pad_constant(const View &dst, const View &src, const std::vector<int64_t> &
         [&] { return ferry_pad_constant(dst.view, from, widths.dim, values.view, stream); });
 }
 
-ferry_fft_options fft_options(ferry_fft_kind kind, const std::vector<int64_t> &axes) {
+ferry_fft_options fft_options(ferry_fft_kind kind, const std::vector<int64_t> &axes,
+                              int64_t real_length, ferry_norm norm, ferry_place place) {
     const ferry_shape listed = shape_of(axes);
-    ferry_fft_options options = {kind, listed.rank, {}, 0, FERRY_NORM_BACKWARD, FERRY_AUTO, {}};
+    ferry_fft_options options = {kind, listed.rank, {}, real_length, norm, place, {}};
     for (int i = 0; i < listed.rank; i++) options.axes[i] = static_cast<int32_t>(listed.dim[i]);
     return options;
 }
@@ -81,7 +82,7 @@ ferry_fft_options fft_options(ferry_fft_kind kind, const std::vector<int64_t> &a
 // The part of src that is read, the result's shape, and the real length.
 nb::tuple fft_shapes(View src, ferry_fft_kind kind, const std::vector<int64_t> &axes,
                      const std::vector<int64_t> &lengths) {
-    ferry_fft_options options = fft_options(kind, axes);
+    ferry_fft_options options = fft_options(kind, axes, 0, FERRY_NORM_BACKWARD, FERRY_AUTO);
     ferry_shape result = {};
     check(ferry_fft_shapes(&result, &src.view.shape,
                            lengths.empty() ? nullptr : shape_of(lengths).dim, &options));
@@ -91,11 +92,17 @@ nb::tuple fft_shapes(View src, ferry_fft_kind kind, const std::vector<int64_t> &
 void fft(const View &dst, const View &src, ferry_fft_kind kind, const std::vector<int64_t> &axes,
          int64_t real_length, ferry_norm norm, ferry_place place, nb::handle stream_object) {
     const ferry_stream stream = stream_of(stream_object);
-    ferry_fft_options options = fft_options(kind, axes);
-    options.real_length = real_length;
-    options.norm = norm;
-    options.place = place;
+    const ferry_fft_options options = fft_options(kind, axes, real_length, norm, place);
     run(stream, {&dst, &src}, [&] { return ferry_fft(dst.view, src.view, &options, stream); });
+}
+
+std::string explain_fft(const View &dst, const View &src, ferry_fft_kind kind,
+                        const std::vector<int64_t> &axes, int64_t real_length, ferry_norm norm,
+                        ferry_place place) {
+    const ferry_fft_options options = fft_options(kind, axes, real_length, norm, place);
+    char text[1024];
+    check(ferry_explain_fft(dst.view, src.view, &options, text, sizeof text));
+    return text;
 }
 
 void wait(nb::handle stream_object) {
@@ -155,6 +162,7 @@ void bind_verbs(nb::module_ &module) {
     module.def("fft_shapes", fft_shapes);
     module.def("fft", fft, "dst"_a, "src"_a, "kind"_a, "axes"_a, "real_length"_a, "norm"_a,
                "place"_a, stream);
+    module.def("explain_fft", explain_fft);
     module.def("fast_size", ferry_fft_fast_size);
     nb::class_<Texture>(module, "Texture")
         .def(nb::init<const View &, ferry_filter, ferry_mode, double, ferry_place>())
