@@ -1,0 +1,42 @@
+"""NumPy's own tests of numpy.fft and numpy.pad, run against Ferry from the installed package."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import ferry
+from support.binding import HANG_SECONDS
+
+LACKING = r"_?\w*NotImplementedError|TypeError: (Ferry has no type|an object of type)"
+# Each of these differs by a rule that docs/python.md states.
+DIFFERENT = {
+    "test_rfftn": "an axis is repeated",
+    "test_s_axes_none": "DID NOT WARN",
+    "test_s_axes_none_2D": "DID NOT WARN",
+    "test_s_contains_none": "DID NOT WARN",
+    "test_fft_with_order": r"Max absolute difference among violations: \S+e-(0[5-9]|1[4-6])",
+    "test_kwargs": "takes no argument|DID NOT RAISE",
+}
+
+
+def test_each_passes_or_differs_by_a_stated_rule(device, tmp_path):
+    paths = [Path(ferry.__file__).parents[1], Path(__file__).parent]
+    outcomes = tmp_path / "outcomes.json"
+    options = ["-p", "numpy_plugin", "-p", "no:cacheprovider", "--noconftest", "--tb=no"]
+    modules = ["numpy.fft", "numpy.lib.tests.test_arraypad"]
+    subprocess.run(
+        [sys.executable, "-m", "pytest", *options, "--pyargs", *modules],
+        cwd=tmp_path,
+        env={**os.environ, "OUTCOMES": outcomes, "PYTHONPATH": os.pathsep.join(map(str, paths))},
+        stdout=subprocess.DEVNULL,
+        timeout=HANG_SECONDS,
+    )
+    errors = json.loads(outcomes.read_text())
+    for test, error in errors.items():
+        name = test.split("[")[0].split("::")[-1]
+        is_stated = name in DIFFERENT and re.search(DIFFERENT[name], error or "")
+        assert not error or re.match(LACKING, error) or is_stated, f"{test}: {error}"
+    assert list(errors.values()).count(None) > 400
