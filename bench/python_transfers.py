@@ -1,5 +1,6 @@
 """ferry.copy beside PyTorch and CuPy between NumPy and the GPU, and the cost of a small call."""
 
+import functools
 import subprocess
 import sys
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 
 import ferry
-from timing import check, compare, seconds
+from timing import check, compare, report, seconds
 
 N = 512
 
@@ -35,6 +36,26 @@ def download(volume: np.ndarray[Any, Any]) -> None:
     }
     compare("down", lambda: ferry.copy(ours, tensor), peers, wait=torch.cuda.synchronize)
     check(np.array_equal(ours, volume))
+
+
+def small_transfers() -> None:
+    src = np.random.default_rng(1).random(8192, np.float32)
+    back, tensor = np.zeros_like(src), torch.zeros(src.shape, device="cuda")
+    ours, from_src, from_back = ferry.zeros(src.shape, "f4"), *map(torch.from_numpy, (src, back))
+    for name, dst in (("a ferry.Array", ours), ("a tensor", tensor)):
+        up, down = (functools.partial(ferry.copy, *pair) for pair in ((dst, src), (back, dst)))
+        for way, own, other in (
+            (f"up, into {name}", up, lambda: tensor.copy_(from_src)),
+            (f"down, from {name}", down, lambda: from_back.copy_(tensor)),
+        ):
+            rounds = [[seconds(action, batch=200) for action in (own, other)] for _ in range(9)]
+            ours_took, theirs_took = np.median(rounds, axis=0)
+            report("peers", ours_took, theirs_took, f"32 KiB {way}", "PyTorch")
+        back.fill(0)
+        ferry.copy(dst, 0)
+        up()
+        down()
+        check(np.array_equal(back, src))
 
 
 def small_calls(bench: str) -> None:
@@ -64,6 +85,7 @@ def main(bench: str) -> None:
     upload("cropped up", parent[4:-4, 4:-4, 4:-4])
     upload("int16 to float up", random.integers(-2048, 2048, volume.shape, np.int16))
     download(volume)
+    small_transfers()
     small_calls(bench)
 
 
