@@ -5,20 +5,34 @@
 #include <fstream>
 #include <map>
 #include <numeric>
-#include <random>
 #include <sstream>
 
+Random::Random(int suite) {
+    const char *seed = getenv("FERRY_BENCH_SEED");
+    engine.seed((seed ? std::stoull(seed) : 1) * 4 + suite);
+}
+
 ferry_view Case::src(ferry_place place) const {
-    return ferry_permute(ferry_select(source(place, from, shape), select.c_str()), axes.data());
+    ferry_view view = ferry_select(source(place, from, shape), select.c_str());
+    if (repeated >= 0) view = ferry_broadcast(ferry_slice(view, repeated, 0, 1, 1), view.shape);
+    return ferry_permute(view, axes.data());
 }
 
 ferry_view Case::dst(ferry_place place) const { return target(place, to, src(place).shape); }
+
+int64_t Case::source_bytes(ferry_place place) const {
+    return byte_count(src(place)) /
+           (repeated < 0
+                ? 1
+                : ferry_select(source(place, from, shape), select.c_str()).shape.dim[repeated]);
+}
 
 std::string Case::name() const {
     std::string text = ferry_dtype_name(from);
     for (int a = 0; a < shape.rank; a++) text += (a ? "," : " (") + std::to_string(shape.dim[a]);
     text += select == "..." ? ")" : ")[" + select + "]";
     for (int a = 0; a < shape.rank; a++) text += (a ? "," : " axes ") + std::to_string(axes[a]);
+    if (repeated >= 0) text += ", repeating axis " + std::to_string(repeated);
     return from == to ? text : text + " to " + ferry_dtype_name(to);
 }
 
@@ -43,14 +57,8 @@ Case parse_case(std::map<std::string, std::string> row) {
     return c;
 }
 
-// The standard library's distributions differ between implementations, so these use the engine.
-struct Random {
-    std::mt19937_64 engine;
-    int below(int limit) { return static_cast<int>(engine() % limit); }
-};
-
 ferry_shape random_shape(Random &random, int64_t elements) {
-    ferry_shape shape = {2 + random.below(5), {}};
+    ferry_shape shape = {2 + random.below(7), {}};
     std::vector<double> weights(shape.rank);
     int last_long = random.below(shape.rank);
     double left = static_cast<double>(elements);
@@ -86,7 +94,13 @@ Case random_case(Random &random, int64_t least_bytes, bool is_plain) {
         c.shape.dim[a] = c.shape.dim[a] * (a == stepped ? 2 : 1) + (crops ? 3 : 0);
         c.axes.insert(c.axes.begin() + random.below(a + 1), a);
     }
+    if (!is_plain && random.below(6) == 0) c.repeated = random.below(c.shape.rank);
     return c;
+}
+
+bool is_dense_copy(const Case &c) {
+    return c.from == c.to && c.repeated < 0 && std::is_sorted(c.axes.begin(), c.axes.end()) &&
+           c.select.find_first_not_of(":,") == std::string::npos;
 }
 
 } // namespace
@@ -112,9 +126,10 @@ std::vector<Case> read_cases(const std::string &path) {
 }
 
 std::vector<Case> random_cases(int count, int64_t least_bytes, bool are_plain) {
-    const char *seed = getenv("FERRY_BENCH_SEED");
-    Random random = {std::mt19937_64((seed ? std::stoull(seed) : 1) * 2 + are_plain)};
+    Random random(are_plain);
     std::vector<Case> cases(count);
-    for (Case &c : cases) c = random_case(random, least_bytes, are_plain);
+    for (Case &c : cases) do
+            c = random_case(random, least_bytes, are_plain);
+        while (is_dense_copy(c));
     return cases;
 }

@@ -34,6 +34,17 @@ double device_copy_seconds(int64_t bytes_moved) {
     });
 }
 
+void plain_copy(const ferry_view &dst, const ferry_view &src, int64_t bytes) {
+    cuda(cudaMemcpy(dst.data, src.data, bytes, cudaMemcpyDefault));
+    cuda(cudaStreamSynchronize(nullptr)); // an upload may return before it lands
+}
+
+double link_seconds(int64_t bytes, bool goes_up) {
+    ferry_view src = source(goes_up ? FERRY_PINNED : FERRY_GPU(0), FERRY_U8, FERRY_SHAPE(bytes));
+    ferry_view dst = target(goes_up ? FERRY_GPU(0) : FERRY_PINNED, FERRY_U8, FERRY_SHAPE(bytes));
+    return race({[&] { plain_copy(dst, src, bytes); }}, bytes > 256 * MiB ? 3 : 9)[0];
+}
+
 namespace {
 
 const ferry_place gpu = FERRY_GPU(0);

@@ -6,7 +6,7 @@
 namespace {
 
 Result measure_on_cpu(const Case &c) {
-    int64_t bytes = (byte_count(c.src(FERRY_HOST)) + byte_count(c.dst(FERRY_HOST))) / 2;
+    int64_t bytes = (c.source_bytes(FERRY_HOST) + byte_count(c.dst(FERRY_HOST))) / 2;
     auto *from = static_cast<char *>(source(FERRY_HOST, FERRY_U8, FERRY_SHAPE(bytes)).data);
     auto *to = static_cast<char *>(target(FERRY_HOST, FERRY_U8, FERRY_SHAPE(bytes)).data);
     ferry_view src = c.src(FERRY_HOST), dst = c.dst(FERRY_HOST);
@@ -23,7 +23,7 @@ Result measure_on_cpu(const Case &c) {
 Result measure(const Case &c, ferry_place place) {
 #ifdef BENCH_HAS_CUDA
     if (is_gpu(place)) {
-        double ceiling = device_copy_seconds(byte_count(c.src(place)) + byte_count(c.dst(place)));
+        double ceiling = device_copy_seconds(c.source_bytes(place) + byte_count(c.dst(place)));
         ferry_view src = c.src(place), dst = c.dst(place);
         wipe(dst);
         double seconds = device_seconds([&](ferry_stream s) { require(ferry_copy(dst, src, s)); });

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <numeric>
 #include <sys/mman.h>
+#include <thread>
 
 #include "plain.hpp"
 #include "suites.hpp"
@@ -9,17 +10,6 @@
 namespace {
 
 const ferry_place gpu = FERRY_GPU(0);
-
-void plain_copy(const ferry_view &dst, const ferry_view &src, int64_t bytes) {
-    cuda(cudaMemcpy(dst.data, src.data, bytes, cudaMemcpyDefault));
-    cuda(cudaStreamSynchronize(nullptr)); // an upload may return before it lands
-}
-
-double link_seconds(int64_t bytes, bool goes_up) {
-    ferry_view src = source(goes_up ? FERRY_PINNED : gpu, FERRY_U8, FERRY_SHAPE(bytes));
-    ferry_view dst = target(goes_up ? gpu : FERRY_PINNED, FERRY_U8, FERRY_SHAPE(bytes));
-    return race({[&] { plain_copy(dst, src, bytes); }}, bytes > 256 * MiB ? 3 : 9)[0];
-}
 
 // A parent array, and the part of it that is copied.
 struct Side {
@@ -143,6 +133,36 @@ void measure_against_plain_cuda() {
     }
 }
 
+void measure_transposed_upload() {
+    const ferry_view src = source(FERRY_HOST, FERRY_F32, FERRY_SHAPE(16384, 16384));
+    const ferry_view dst = target(gpu, FERRY_F32, src.shape), turned = ferry_permute(src, nullptr);
+    const auto times = race({[&] { require(ferry_copy(dst, src, nullptr)); },
+                             [&] { require(ferry_copy(dst, turned, nullptr)); }},
+                            9);
+    check(dst, turned);
+    report("versus", {"1 GiB up, transposed", times[1], times[0], "Ferry's dense upload"});
+}
+
+// Each call has memory that no cache holds, and follows a pause or another of its own kind.
+Result measure_after_pause(int64_t bytes, bool goes_up, std::chrono::microseconds pause) {
+    const Side side = {FERRY_U8, FERRY_SHAPE(bytes)};
+    ferry_view dst = {}, src = {};
+    std::vector<double> times[2];
+    for (int turn = 0; turn < 128; turn++) {
+        const int is_ferry = turn / (pause.count() ? 1 : 32) % 2;
+        src = goes_up ? side.view(source, FERRY_HOST, turn) : side.view(source, gpu, 0);
+        dst = goes_up ? side.view(target, gpu, 0) : side.view(target, FERRY_HOST, turn);
+        std::this_thread::sleep_for(pause);
+        times[is_ferry].push_back(seconds_of([&] {
+            is_ferry ? require(ferry_copy(dst, src, nullptr)) : plain_copy(dst, src, bytes);
+        }));
+    }
+    check(dst, src);
+    return {std::to_string(bytes / KiB) + (goes_up ? " KiB up" : " KiB down") +
+                (pause.count() ? ", after 2 ms" : ", hot"),
+            median(times[1]), median(times[0]), route_of(dst, src)};
+}
+
 void measure_volume_pads() {
     const Side volumes = {FERRY_I32, FERRY_SHAPE(800, 200, 100)};
     ferry_view src = {}, dst = target(gpu, FERRY_I32, FERRY_SHAPE(1024, 256, 128));
@@ -201,7 +221,18 @@ void run_transfers() {
     measure_sizes("pinned", FERRY_PINNED);
     measure_host_layouts();
     measure_against_plain_cuda();
+    measure_transposed_upload();
     measure_volume_pads();
+}
+
+void run_idle_transfers() {
+    std::vector<Result> results;
+    for (int64_t kib : {256, 260, 384, 512, 768, 1024, 1536, 2048, 3072, 4096})
+        for (bool goes_up : {true, false})
+            for (int pause : {0, 2000})
+                results.push_back(
+                    measure_after_pause(kib * KiB, goes_up, std::chrono::microseconds(pause)));
+    summarise("idle", results, 10);
 }
 
 void run_small_transfers() {
