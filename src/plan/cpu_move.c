@@ -14,8 +14,13 @@ static bool streams(const fy_move *move, bool bypasses_cache) {
     return move->rank == 1 && fy_has_packed_rows(move, FY_DST) && fy_has_packed_rows(move, FY_SRC);
 }
 
-static fy_grid cut_boxes(const fy_move *move, fy_method method, int64_t size) {
-    if (method == FY_CPU_ROWS || fy_elements(move) * size <= FY_CPU_BOX_BYTES)
+static fy_grid cut_boxes(const fy_move *move, const fy_local_plan *plan, int64_t size) {
+    const fy_method method = plan->method;
+    /* Parts of several long rows are read from memory faster than one row is. */
+    const bool reads_rows_together =
+        plan->bypasses_cache && move->rank > 1 && move->axis[0].n * size >= FY_LONG_RUN_BYTES;
+    if ((method == FY_CPU_ROWS && !reads_rows_together) ||
+        fy_elements(move) * size <= FY_CPU_BOX_BYTES)
         return fy_cut_in_order(move, FY_CPU_BOX_BYTES / size);
     /* A conversion may need two buffers. A plain transpose needs one, and has the room of both. */
     const int64_t buffers = method == FY_CPU_TILES && !fy_converts(move) ? 2 : 1;
@@ -47,8 +52,8 @@ void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *whole, int threads, bo
     plan->method = fy_reorders_axes(&move) ? FY_CPU_TILES : FY_CPU_ROWS;
     plan->bypasses_cache = bypasses_cache;
     const bool is_streamed = streams(&move, bypasses_cache);
-    plan->grid = is_streamed ? fy_cut_in_order(&move, task_bytes / size)
-                             : cut_boxes(&move, plan->method, size);
+    plan->grid =
+        is_streamed ? fy_cut_in_order(&move, task_bytes / size) : cut_boxes(&move, plan, size);
     plan->boxes_per_task =
         is_streamed ? 1 : fy_ceil_div(task_bytes, fy_ceil_div(bytes, plan->grid.boxes));
 }

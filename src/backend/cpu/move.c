@@ -69,7 +69,7 @@ static void move_box(fy_move box, fy_writing writing, fy_prefetcher *ahead, char
         fy_has_packed_rows(&box, FY_SRC) ? FY_LONG_RUN_BYTES : FY_LONG_RUN_BYTES / 2;
     bool bypasses = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
     if (fy_converts(&box)) {
-        if (!has_convertible_rows(&box, FY_SRC))
+        if (!has_convertible_rows(&box, FY_SRC) || (bypasses && !fy_has_packed_rows(&box, FY_SRC)))
             box = move_to_buffer(&box, gathered, box.type[FY_SRC], &(fy_prefetcher){0});
         if (!bypasses && has_convertible_rows(&box, FY_DST) && has_convertible_rows(&box, FY_SRC)) {
             kernels()->convert(&box, ahead);
