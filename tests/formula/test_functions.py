@@ -97,8 +97,9 @@ def test_function(device, name, kinds, arity):
             continue
         # SciPy's erfc itself errs by more in its tail.
         ulps = 300 if (name, dtype) == ("erfc", "float64") else 5
-        # Infinity is one unit in the last place from the largest number.
-        result = np.where(np.isinf(result) & (expected == np.finfo(dtype).max), expected, result)
+        if name == "hypot":  # infinity is one unit in the last place from the largest number
+            overflows = np.isinf(result) & (expected == np.finfo(dtype).max)
+            result = np.where(overflows, expected, result)
         np.testing.assert_allclose(result, expected, ulps * eps, 2 * tiny, err_msg=dtype)
         if name not in ("minimum", "maximum", "fmin", "fmax", "clip"):
             zeros = (expected == 0) & (result == 0)
