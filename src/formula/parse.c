@@ -6,8 +6,8 @@
 
 #include "formula/tokens.h"
 
-const char *const fy_reduction_names[FY_REDUCTION_END] = {"",    "sum", "mean",   "min",   "max",
-                                                          "any", "all", "argmin", "argmax"};
+static const char *const reduction_names[FY_REDUCTION_END] = {
+    "", "sum", "mean", "min", "max", "any", "all", "argmin", "argmax"};
 
 typedef enum { NOT_BINARY, COMPARISON, OR, XOR, AND, SHIFT, SUM, PRODUCT, SIGN, POWER } precedence;
 
@@ -76,7 +76,7 @@ static ferry_status add(parser *p, const fy_term *term) {
 
 static fy_reduction reduction_named(const parser *p, fy_token name) {
     for (fy_reduction r = FY_REDUCE_SUM; r < FY_REDUCTION_END; r++)
-        if (spells(p, name, fy_reduction_names[r])) return r;
+        if (spells(p, name, reduction_names[r])) return r;
     return FY_NO_REDUCTION;
 }
 

@@ -20,8 +20,6 @@ typedef enum {
     FY_REDUCTION_END
 } fy_reduction;
 
-extern const char *const fy_reduction_names[FY_REDUCTION_END];
-
 typedef enum { FY_LITERAL, FY_OPERAND, FY_INDEX, FY_CAST, FY_CALL } fy_term_kind;
 
 /* A part of the text, in bytes. */
