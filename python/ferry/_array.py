@@ -10,7 +10,6 @@ import numpy as np
 
 from . import _arithmetic, _core, _names
 from ._indexing import distinct_axes, mask_of, select, whole_numbers
-from ._inputs import as_numpy
 from ._names import DLPACK_CPU, DLPACK_CUDA
 
 _BLOCKING, _LEGACY_STREAM = 0, 1
@@ -188,9 +187,7 @@ class Array:
         if mask is None:
             _core.copy(select(view, key), value, casting="unsafe")
             return
-        values = _core.existing(value, None)
-        if values is None:
-            values = _core.source(as_numpy(value, view.dtype, "unsafe"), None)
+        values = _core.source(value, None, view.dtype)
         masked = len(mask.shape)
         lengths = values.shape[: max(len(values.shape) - (self.ndim - masked), 0)]
         if all(n == 1 for n in lengths):

@@ -75,10 +75,10 @@ void bind_views(nb::module_ &module) {
     using namespace nb::literals;
     module.def(
         "source",
-        [](nb::handle object, nb::handle stream) {
-            return import_source(object, stream_of(stream));
+        [](nb::handle object, nb::handle stream, ferry_dtype like) {
+            return import_source(object, stream_of(stream), like);
         },
-        "object"_a.none(), "stream"_a.none());
+        "object"_a.none(), "stream"_a.none(), "like"_a = 0);
     module.def(
         "existing",
         [](nb::handle object, nb::handle stream) {

@@ -43,6 +43,9 @@ def test_pytorchs_lazy_tensors_are_sources_only(device, torch):
         out = np.zeros(2, "c8")
         ferry.copy(out, lazy)
         assert out.tolist() == ferry.asarray(lazy).numpy().tolist() == values
+        masked = ferry.zeros(2, "c8")
+        masked[[True, False]] = lazy[:1]
+        assert masked.numpy().tolist() == [values[0], 0]
         assert ferry.pad(lazy, 1).numpy().tolist() == [0, *values, 0]
         assert ferry.compute("2 * x", x=lazy).numpy().tolist() == [2 * x for x in values]
         np.testing.assert_allclose(ferry.fft.fft(lazy).numpy(), np.fft.fft(values))
