@@ -32,16 +32,7 @@ static ferry_status load(void) {
                        "cannot load cuFFT; put its folder in LD_LIBRARY_PATH: %s", dlerror());
 #define FIND(name) cufft.name = __extension__(__typeof__(cufft.name)) dlsym(library, "cufft" #name);
     EACH_FUNCTION(FIND)
-    is_loaded = true;
     return FERRY_OK;
-}
-
-static ferry_status load_once(void) {
-    if (is_loaded) return FERRY_OK;
-    fy_lock(FY_LOCK_FFT_PLANS);
-    ferry_status status = is_loaded ? FERRY_OK : load();
-    fy_unlock(FY_LOCK_FFT_PLANS);
-    return status;
 }
 
 /* cuFFT loads kernels and tables as it plans and runs, and calls a lack of memory for those an
@@ -189,7 +180,7 @@ static void keep_plan(const fy_fft_key *key, cached_plan *plan) {
 }
 
 ferry_status fy_cuda_prepare_transform(fy_queue queue, const fy_sweep *sweep, int64_t *work_bytes) {
-    FY_TRY(load_once());
+    FY_TRY(fy_load_once(&is_loaded, FY_LOCK_FFT_PLANS, load));
     FY_DEVICE_GUARD(queue.place);
     const fy_fft_key key = key_of(queue, sweep);
     cached_plan *plan = NULL;

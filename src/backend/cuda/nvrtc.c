@@ -40,7 +40,6 @@ static ferry_status load(void) {
                        CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, dlerror());
 #define FIND(name) nvrtc.name = __extension__(__typeof__(nvrtc.name)) dlsym(library, "nvrtc" #name);
     EACH_FUNCTION(FIND)
-    is_loaded = true;
     return FERRY_OK;
 }
 
@@ -103,12 +102,7 @@ static char *key_of(const char *source, int architecture) {
 }
 
 ferry_status fy_compile(const char *source, int architecture, fy_bytes *code) {
-    if (!is_loaded) {
-        fy_lock(FY_LOCK_KERNELS);
-        const ferry_status status = is_loaded ? FERRY_OK : load();
-        fy_unlock(FY_LOCK_KERNELS);
-        FY_TRY(status);
-    }
+    FY_TRY(fy_load_once(&is_loaded, FY_LOCK_KERNELS, load));
     char *key = key_of(source, architecture);
     if (!key) return FY_FAIL(FERRY_NO_MEMORY, "no memory for a kernel's source");
     ferry_status status = FERRY_OK;
