@@ -9,5 +9,6 @@ check() { compute-sanitizer --error-exitcode 1 --report-api-errors no --tool "$@
 check memcheck "$1" 'random_*/gpu'
 check memcheck "$1" 'each_index*/cuda/gpu'
 check racecheck "$1" 'random_copies*/gpu'
+check racecheck --kernel-name kns=ferry "$1" 'random_*transforms/gpu'
 check racecheck "$1" 'random_formulas/gpu'
 check racecheck "$1" 'random_reductions/gpu'

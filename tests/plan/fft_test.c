@@ -95,7 +95,7 @@ static void a_padded_volume_needs_no_copy_and_no_scratch(void **state) {
     /* Each sweep skips the signals that are only padding. */
     const int64_t signals[] = {(int64_t)800 * 200, (int64_t)800 * 65, (int64_t)256 * 65};
     assert_int_equal(plan.steps, 3);
-    for (int i = 0; i < plan.steps; i++) {
+    for (int i = 0; i < 3; i++) {
         fy_step_views views;
         fy_view_step(&views, &plan, &problem, i);
         assert_true(plan.step[i].uses_kernel && !plan.step[i].gathers && !plan.step[i].scatters);

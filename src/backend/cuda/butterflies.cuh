@@ -73,11 +73,18 @@ FY_DEVICE void prime_dft(Complex<Real> (&x)[N], Emit emit) {
     }
 }
 
+/* A composite radix has one of these factors. */
+FY_DEVICE constexpr int first_factor(int n) {
+    for (int factor = 4; factor > 1; factor--)
+        if (n % factor == 0 && n > factor) return factor;
+    return n;
+}
+
 /* Calls emit(k, term k of the DFT of x) for each k. N is A times B. Where those have no common
  * factor, Good and Thomas's order of the points needs no twiddles between them. */
 template <int N, class Real, class Emit>
 FY_DEVICE void dft(Complex<Real> (&x)[N], Emit emit) {
-    constexpr int A = N % 4 == 0 && N > 4 ? 4 : N % 2 == 0 ? 2 : N % 3 == 0 ? 3 : N, B = N / A;
+    constexpr int A = first_factor(N), B = N / A;
     if constexpr (N == 2) {
         emit(0, x[0] + x[1]);
         emit(1, x[0] - x[1]);
