@@ -16,6 +16,7 @@ typedef enum {
     FY_LOCK_ALLOCATIONS,
     FY_LOCK_MESSAGES,
     FY_LOCK_SPARE_BUFFER,
+    FY_LOCK_LOADED_LIBRARIES,
     FY_LOCK_COUNT
 } fy_lock_id;
 

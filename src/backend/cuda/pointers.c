@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "backend/cuda/device.h"
+#include "system/lock.h"
 
 static _Atomic(__typeof__(&cuPointerGetAttributes)) get_attributes;
 static _Atomic(CUresult (*)(CUdevice *)) get_device;
@@ -23,7 +24,10 @@ static int count_loads(struct dl_phdr_info *first, size_t size, void *loads) {
 static void look_for_driver(void) {
     static _Atomic(unsigned long long) loads_seen;
     unsigned long long loads = 0;
+    /* A child that was forked during this call would find the loader's own lock held. */
+    fy_lock(FY_LOCK_LOADED_LIBRARIES);
     dl_iterate_phdr(count_loads, &loads);
+    fy_unlock(FY_LOCK_LOADED_LIBRARIES);
     if (loads == loads_seen) return;
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (library) {
