@@ -49,6 +49,8 @@ bench: python
 	build/bin/ferry_bench $(SUITES) $${INPUT:+"$$INPUT"}
 	PYTHONPATH=build/python $(PYTHON) bench/peers.py bench/seven.tsv
 	PYTHONPATH=build/python $(PYTHON) bench/formulas.py
+	PYTHONPATH=build/python $(PYTHON) bench/ffts.py
+	PYTHONPATH=build/python $(PYTHON) bench/layouts.py
 
 .PHONY: python everything test test-gpu sanitize fuzz lint clean
 python:

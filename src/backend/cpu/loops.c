@@ -138,7 +138,7 @@ FY_SPECIALISED void copy_stepped_rows(const plane *p, char *dst, const char *src
     }
 }
 
-/* The last vector overlaps the one before. */
+/* The last vector overlaps the one before. On long rows of bytes, memset is quicker. */
 FY_SPECIALISED void fill_rows(const plane *p, char *dst, const char *src, int size) {
     const int64_t last = p->x.n * size - FY_SIMD_DST_BYTES;
     const fy_axis y = p->y;
@@ -149,6 +149,10 @@ FY_SPECIALISED void fill_rows(const plane *p, char *dst, const char *src, int si
         const uint64_t __attribute__((vector_size(FY_SIMD_DST_BYTES)))
         pattern = {word[0], word[size == 16], word[0], word[size == 16]};
         char *to = dst + row * y.stride[FY_DST];
+        if (size == 1 && last >= 2 * (int64_t)FY_LONG_RUN_BYTES) {
+            memset(to, (int)(word[0] & 0xff), (size_t)p->x.n);
+            continue;
+        }
         memcpy(to, &pattern, sizeof pattern);
 #pragma GCC unroll 4
         for (int64_t at = (int64_t)(-(uintptr_t)to % sizeof pattern) / size * size; at < last;
@@ -368,9 +372,13 @@ static void convert_rows(const plane *p, char *dst, const char *src) {
     const bool gathers = step[FY_SRC] != p->size, scatters = step[FY_DST] != p->converted_size;
     const int64_t most = gathers || scatters ? MOST : 2 * MOST;
     for (int64_t y = 0; y < p->y.n; y++)
-        for (int64_t x = 0; x < p->x.n; x += most) {
-            const int64_t count = fy_min(p->x.n - x, most);
+        for (int64_t x = 0, count = 0; x < p->x.n; x += count) {
             char *to = dst + y * p->y.stride[FY_DST] + x * step[FY_DST];
+            count = p->x.n - x;
+            /* Later parts start on a cache line, so that no store straddles two. */
+            if (count > most)
+                count = most - ((int64_t)((uintptr_t)to % FY_CPU_LINE_BYTES) >>
+                                log2_below(p->converted_size));
             const char *from = src + y * p->y.stride[FY_SRC] + x * step[FY_SRC];
             fy_prefetch(p->ahead, count * p->size);
             if (gathers) copy_row(in, from, (fy_axis){count, {p->size, step[FY_SRC]}}, p->size);
