@@ -10,7 +10,8 @@ enum { LEAST_TASK_BYTES = 64 * FY_KIB, MOST_TASK_BYTES = FY_MIB };
 /* Such a move needs no buffer, and the hardware prefetches it unaided. */
 static bool streams(const fy_move *move, bool bypasses_cache) {
     if (fy_converts(move) || fy_reorders_axes(move)) return false;
-    if (!bypasses_cache) return move->axis[0].n * fy_side_size(move, FY_DST) >= FY_LONG_RUN_BYTES;
+    if (!bypasses_cache || move->axis[0].stride[FY_SRC] == 0)
+        return move->axis[0].n * fy_side_size(move, FY_DST) >= FY_LONG_RUN_BYTES;
     return move->rank == 1 && fy_has_packed_rows(move, FY_DST) && fy_has_packed_rows(move, FY_SRC);
 }
 
