@@ -174,6 +174,17 @@ static void NAMED(write_roots)(scalar *roots, int64_t count, int64_t n) {
     }
 }
 
+/* Every butterfly repeats the errors of its own roots, so those are rounded only once. Then the
+ * cosine of a third of a turn is exact, too. */
+static void NAMED(round_own_roots)(scalar *roots, int64_t n, int radix) {
+    for (int k = 1; k <= radix / 2; k++) {
+        const long double angle = 2 * M_PIl * k / radix;
+        const scalar root = {(REAL)cosl(angle), (REAL)-sinl(angle)};
+        roots[n / radix * k] = root;
+        roots[n - n / radix * k] = (scalar){root.re, -root.im};
+    }
+}
+
 /* The chirp is exp(-pi i j^2 / n), and the filter is the spectrum of its conjugate. */
 static void NAMED(write_chirp)(const fy_cpu_sweep_plan *plan, const tables *t, int64_t n,
                                point *x) {
@@ -198,6 +209,9 @@ static void NAMED(write_tables)(const fy_sweep *sweep, const fy_cpu_sweep_plan *
     const bool is_inverse = fy_is_inverse_fft(sweep->kind);
     const tables t = NAMED(tables_at)(memory, plan->padded, n);
     NAMED(write_roots)(t.roots, plan->padded, plan->padded);
+    for (int s = 0; s < plan->stages; s++)
+        if (plan->radix[s] % 2 && (s == 0 || plan->radix[s] != plan->radix[s - 1]))
+            NAMED(round_own_roots)(t.roots, plan->padded, plan->radix[s]);
     t.reversed[0] = 0;
     for (int64_t s = 0, done = 1, span = plan->padded; s < plan->stages; done *= plan->radix[s++]) {
         span /= plan->radix[s];
