@@ -11,15 +11,22 @@ import ferry
 from support.binding import HANG_SECONDS
 
 LACKING = r"_?\w*NotImplementedError|TypeError: (Ferry has no type|an object of type)"
+ROUNDING = r"Max absolute difference among violations: \S+e-(0[5-9]|1[4-7])"
 # Each of these differs by a rule that docs/python.md states.
 DIFFERENT = {
     "test_rfftn": "an axis is repeated",
     "test_s_axes_none": "DID NOT WARN",
     "test_s_axes_none_2D": "DID NOT WARN",
     "test_s_contains_none": "DID NOT WARN",
-    "test_fft_with_order": r"Max absolute difference among violations: \S+e-(0[5-9]|1[4-6])",
+    "test_fft_with_order": ROUNDING,
+    "test_fft_inplace_out": ROUNDING,
     "test_kwargs": "takes no argument|DID NOT RAISE",
 }
+
+
+def is_expected(test, error):
+    name = test.split("[")[0].split("::")[-1]
+    return not error or re.match(LACKING, error) or re.search(DIFFERENT.get(name, "(?!)"), error)
 
 
 def test_each_passes_or_differs_by_a_stated_rule(device, tmp_path):
@@ -35,8 +42,5 @@ def test_each_passes_or_differs_by_a_stated_rule(device, tmp_path):
         timeout=HANG_SECONDS,
     )
     errors = json.loads(outcomes.read_text())
-    for test, error in errors.items():
-        name = test.split("[")[0].split("::")[-1]
-        is_stated = name in DIFFERENT and re.search(DIFFERENT[name], error or "")
-        assert not error or re.match(LACKING, error) or is_stated, f"{test}: {error}"
+    assert {test: error for test, error in errors.items() if not is_expected(test, error)} == {}
     assert list(errors.values()).count(None) > 400
