@@ -7,6 +7,12 @@ from typing import Any
 
 import ferry
 
+KINDS = ["fftn", "ifftn", "rfftn", "irfftn"]
+VOLUMES = [
+    ((512, 512, 512), (0, 1, 2)), ((288, 576, 576), (0, 1, 2)), ((201, 301, 303), (0, 1, 2)),
+    ((64, 1024, 1024), (1, 2)), ((1024, 1024, 64), (0, 1)), ((512, 512, 512), (0,)),
+]  # fmt: skip
+
 
 @dataclasses.dataclass
 class Case:
@@ -104,5 +110,15 @@ def draw_case(draw: random.Random, kind: str, least_bytes: int, most_bytes: int)
 
 def draw_cases(seed: int, least_bytes: int, most_bytes: int) -> list[Case]:
     draw = random.Random(seed)
-    kinds = ["fftn", "ifftn", "rfftn", "irfftn"] * 25
-    return [draw_case(draw, kind, least_bytes, most_bytes) for kind in kinds]
+    return [draw_case(draw, kind, least_bytes, most_bytes) for kind in KINDS * 25]
+
+
+def volume_cases() -> list[Case]:
+    """Everyday volumes in single precision, whose results have their sources' order."""
+    cases = []
+    for size, axes in VOLUMES:
+        for kind in KINDS:
+            case = Case(kind, "", False, size, size, axes, "C", "C")
+            case.given, case.dtype = case.halved("irfftn"), case.working_type(kind == "rfftn")
+            cases.append(case)
+    return cases

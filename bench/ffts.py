@@ -1,8 +1,8 @@
 """FFTs beside PyTorch and CuPy on the GPU, and beside SciPy on the CPU.
 
-Usage: ffts.py [gpu] [cpu] [lengths]. With no argument it runs all that it can. The output has the
-columns of ferry_bench's, and FERRY_BENCH_SEED draws other cases. The peers choose the layout of
-their results, while Ferry writes the one that the case names.
+Usage: ffts.py [gpu] [volumes] [cpu] [lengths]. With no argument it runs all that it can. The output
+has the columns of ferry_bench's, and FERRY_BENCH_SEED draws other cases. The peers choose the
+layout of their results, while Ferry writes the one that the case names.
 """
 
 import functools
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import ferry
-from fft_cases import Case, draw_cases
+from fft_cases import Case, draw_cases, volume_cases
 from timing import (
     LEGACY_STREAM,
     SEED,
@@ -62,7 +62,7 @@ def with_real_ends(case: Case, src: Any) -> Any:
     return src
 
 
-def run_on_gpu(case: Case) -> None:
+def run_on_gpu(suite: str, case: Case) -> None:
     import cupy
     import torch
 
@@ -75,7 +75,11 @@ def run_on_gpu(case: Case) -> None:
     other, peer = min((gpu_seconds(action), name) for name, action in peers.items())
     plan = ferry.fft.explain(x, case.kind, **options)  # type: ignore[arg-type]
     report(
-        "gpu" if case.is_plain else "gpu, padded or converted", own, other, case, f"{peer}; {plan}"
+        suite if case.is_plain else f"{suite}, padded or converted",
+        own,
+        other,
+        case,
+        f"{peer}; {plan}",
     )
     ferry.wait()
     cupy.fft.config.get_plan_cache().clear()
@@ -132,11 +136,14 @@ def run_new_lengths() -> None:
 
 
 def main(suites: list[str]) -> None:
-    if not set(suites) <= {"gpu", "cpu", "lengths"}:
+    if not set(suites) <= {"gpu", "volumes", "cpu", "lengths"}:
         sys.exit(__doc__)
     if "gpu" in suites and uses_gpu("cupy", "torch"):
         for case in draw_cases(SEED, 32 * MIB, 1024 * MIB):
-            run_on_gpu(case)
+            run_on_gpu("gpu", case)
+    if "volumes" in suites and uses_gpu("cupy", "torch"):
+        for case in volume_cases():
+            run_on_gpu("volumes", case)
     if "cpu" in suites and has("scipy"):
         for case in draw_cases(SEED, MIB, 64 * MIB):
             run_on_cpu(case)
@@ -146,4 +153,4 @@ def main(suites: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["gpu", "cpu", "lengths"])
+    main(sys.argv[1:] or ["gpu", "volumes", "cpu", "lengths"])
