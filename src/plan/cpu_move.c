@@ -37,10 +37,11 @@ static fy_grid cut_boxes(const fy_move *move, const fy_local_plan *plan, int64_t
     return fy_cut_tiles(move, &goal);
 }
 
-/* A conversion that bypasses the cache takes one more pass, which one thread has no time for. */
+/* A conversion that bypasses the cache takes one more pass, which one thread has no time for.
+ * A transpose passes through a buffer anyway. */
 bool fy_should_bypass_cache(const fy_move *move, const fy_hardware *hardware) {
     return fy_side_bytes(move, FY_DST) >= hardware->least_bypassing_bytes &&
-           (hardware->threads > 1 || !fy_converts(move));
+           (hardware->threads > 1 || !fy_converts(move) || fy_reorders_axes(move));
 }
 
 void fy_plan_cpu_move(fy_local_plan *plan, const fy_move *whole, int threads, bool bypasses_cache) {

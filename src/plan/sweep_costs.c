@@ -20,7 +20,11 @@ double fy_kernel_cost(const fy_sweep_plan *plan, const fy_sweep *sweep) {
     /* Double precision has twice the bytes for the same instructions, but half the threads. */
     if (plan->is_double)
         cost = fy_interleaved_axis(sweep, FY_DST) < 0 ? 0.35 + 0.67 * cost : 0.55 + 0.67 * cost;
-    if (fy_is_real_fft(sweep->kind)) cost *= fy_packs_reals(sweep) ? 1.12 : 1.9;
+    /* There, the largest butterflies also spill their registers. */
+    for (int s = 0; s < plan->stages - (plan->generator != 0); s++)
+        if (plan->is_double && plan->stage[s].radix.value > 16) cost += 0.7;
+    if (fy_is_real_fft(sweep->kind))
+        cost *= fy_packs_reals(sweep) ? 1.12 : plan->is_double ? 2.4 : 1.9;
     if (!plan->side[FY_SRC].is_whole) cost += 0.3;
     /* A block that has a multiprocessor to itself hides no waits. */
     if (plan->threads << plan->is_double == FY_MOST_SWEEP_THREADS) cost += 0.7;
@@ -38,8 +42,9 @@ static double cost_in_rows(const fy_sweep *sweep) {
     if (bytes > ONE_PASS_BYTES) return 3;
     if (n <= 32) return is_real ? 2 : 1.35;
     if (fy_without_factors(n, 2) == 1) return is_real ? 1.2 : 1.05;
-    const double complex_cost = fy_without_factors(n, 7) > 1 ? 1.6 : 1.25;
-    return complex_cost + (is_double ? 0.3 : 0) + (is_real ? n % 2 ? 1.9 : 0.6 : 0);
+    const bool is_smooth = fy_without_factors(n, 7) == 1;
+    const double cost = (is_smooth ? 1.25 : 1.6) + (is_double ? 0.3 : 0);
+    return !is_real ? cost : cost + (n % 2 == 0 ? 0.6 : is_smooth ? 1 : 1.9);
 }
 
 static double cost_in_columns(const fy_sweep *sweep) {
@@ -60,16 +65,18 @@ static double cost_of_slower_axis(const fy_sweep *sweep, int64_t n) {
     const double cost = fy_without_factors(n, 31) > 1  ? 4.5
                         : fy_without_factors(n, 7) > 1 ? 2.6
                         : n > 4096                     ? 2.3
-                                                       : 1.3;
+                        : n > 256                      ? 1.2
+                                                       : 1.1;
     const int64_t row_bytes = sweep->length[FY_DST] * sweep->stride[FY_DST];
     return row_bytes % FY_SECTOR_BYTES != 0 && row_bytes > 4 * FY_SECTOR_BYTES ? 1.3 * cost : cost;
 }
 
 double fy_library_cost(const fy_sweep *sweep) {
-    const bool has_columns =
-        fy_interleaved_axis(sweep, FY_DST) >= 0 || fy_interleaved_axis(sweep, FY_SRC) >= 0;
-    double cost = has_columns ? cost_in_columns(sweep) : cost_in_rows(sweep);
+    const int sides_in_columns =
+        (fy_interleaved_axis(sweep, FY_DST) >= 0) + (fy_interleaved_axis(sweep, FY_SRC) >= 0);
+    double cost = sides_in_columns ? cost_in_columns(sweep) : cost_in_rows(sweep);
+    if (sides_in_columns == 1) cost += 2;
     for (int i = 0; i < FY_SLOWER_AXES && sweep->slower[i]; i++)
         cost += cost_of_slower_axis(sweep, sweep->slower[i]);
-    return cost + (sweep->factor != 1);
+    return sweep->factor == 1 ? cost : cost + 1.2;
 }
