@@ -21,8 +21,10 @@ ferry_status fy_move_locally(fy_queue queue, const fy_move *move) {
     return fy_backend_of(queue.place)->move(queue, &plan);
 }
 
-/* The driver takes about 4 microseconds longer over these two steps. In a larger download it wins
- * that back, by overlapping them. */
+/* Between these sizes, the driver takes 2 to 20 microseconds longer over the two steps below, or
+ * as long after a kernel. It is quicker for less, and for more it overlaps them. */
+enum { LEAST_STAGED_BYTES = 16 * FY_KIB + 1, MOST_STAGED_BYTES = 64 * FY_KIB };
+
 static ferry_status download_through(fy_queue queue, fy_dma dma, fy_staging_buffer *buffer) {
     char *dst = dma.data[FY_DST];
     dma.data[FY_DST] = buffer->memory;
@@ -38,7 +40,8 @@ static ferry_status run_direct(fy_queue queue, fy_copy_plan *plan) {
     if (plan->move.place[plan->far] != FERRY_HOST) return fy_gpu.transfer(queue, &plan->dma);
     FY_TRY(fy_refuse_capture(queue, "a copy of ordinary memory; use pinned memory"));
     const bool is_small_download = plan->far == FY_DST && plan->dma.rows == 1 &&
-                                   plan->dma.width <= fy_gpu.limits.driver_bytes / 4;
+                                   plan->dma.width >= LEAST_STAGED_BYTES &&
+                                   plan->dma.width <= MOST_STAGED_BYTES;
     fy_staging_buffer *buffer = is_small_download ? fy_take_spare_staging(queue.place) : NULL;
     if (buffer) return download_through(queue, plan->dma, buffer);
     /* The driver may read pageable memory ahead of the stream's earlier work. */

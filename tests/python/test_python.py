@@ -470,7 +470,7 @@ def test_pad_of_pixels(device, mode):
 def test_transfers_after_a_pause_and_in_a_row(device):
     """The first of each round finds the threads asleep, and a later one awake."""
     draw = np.random.default_rng(1)
-    for size in (300_000, 1_000_000, 3_000_000):
+    for size in (40_000, 300_000, 1_000_000, 3_000_000):
         there, back = ferry.empty(size, "u1"), np.empty((20, size), "u1")
         values = draw.integers(0, 256, back.shape, "u1")
         time.sleep(0.002)
