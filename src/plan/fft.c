@@ -95,8 +95,20 @@ void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_pr
     if (step->gathers) views->swept[FY_SRC] = gathered_view(views, plan, problem, step);
     views->sweep = fy_sweep_between(&views->swept[FY_DST], &views->swept[FY_SRC], step->axis,
                                     step->kind, problem->size.dim[step->axis]);
-    if (step->scales) views->sweep.factor = problem->factor;
+    if (step->scales && !step->scales_in_gather) views->sweep.factor = problem->factor;
     memcpy(views->sweep.slower, step->slower, sizeof step->slower);
+}
+
+fy_sweep fy_scaling_gather(const fy_step_views *views, const fy_fft_problem *problem,
+                           ferry_view *corner) {
+    *corner = views->swept[FY_SRC];
+    corner->shape = views->whole[FY_SRC].shape;
+    return (fy_sweep){.kind = FERRY_FFT_FORWARD,
+                      .complex_type = problem->complex_type,
+                      .n = 1,
+                      .factor = problem->factor,
+                      .length = {1, 1},
+                      .signals = fy_move_between(corner, &views->whole[FY_SRC])};
 }
 
 static bool is_within_reach(const ferry_view *view, ferry_place processor) {
@@ -204,6 +216,21 @@ static double choose_method(fy_fft_plan *plan, const fy_fft_problem *problem, in
     return least;
 }
 
+static bool can_scale_in_gather(const fy_fft_plan *plan, const fy_fft_problem *problem,
+                                int number) {
+    const fy_fft_step *step = &plan->step[number];
+    if (!step->scales || !step->gathers || step->uses_kernel || !fy_is_gpu(plan->processor) ||
+        step->kind == FERRY_FFT_REAL_FORWARD)
+        return false;
+    fy_step_views views;
+    fy_view_step(&views, plan, problem, number);
+    ferry_view corner;
+    const fy_sweep gather = fy_scaling_gather(&views, problem, &corner);
+    fy_sweep_plan kernel;
+    return is_within_reach(&views.whole[FY_SRC], plan->processor) &&
+           fy_plan_sweep(&kernel, &gather, plan->shared_bytes);
+}
+
 static void reserve_dense_arrays(fy_fft_plan *plan, const fy_fft_problem *problem, int number) {
     const fy_fft_step *step = &plan->step[number];
     if (!step->gathers && !step->scatters) return;
@@ -254,6 +281,7 @@ void fy_plan_fft(fy_fft_plan *plan, const fy_fft_problem *problem, const ferry_v
         step->scales = !is_scaled && i == plan->steps - 1;
         cost += choose_method(plan, problem, i);
         step->scales |= !is_scaled && (step->uses_kernel || !fy_is_gpu(processor));
+        step->scales_in_gather = can_scale_in_gather(plan, problem, i);
         is_scaled |= step->scales;
         reserve_dense_arrays(plan, problem, i);
     }

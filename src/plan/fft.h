@@ -41,6 +41,7 @@ typedef struct {
     ferry_fft_kind kind;
     bool uses_kernel; /* the sweep kernel, and not the back end's `transform` */
     bool gathers, scatters, scales;
+    bool scales_in_gather; /* the kernel gathers, so that the library needs no pass to scale */
     int64_t slower[FY_SLOWER_AXES]; /* see fy_sweep */
 } fy_fft_step;
 
@@ -69,6 +70,10 @@ typedef struct {
 
 void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_problem *problem,
                   int step);
+
+/* That kernel's work, as transforms of one point. `corner` receives the source's values. */
+fy_sweep fy_scaling_gather(const fy_step_views *views, const fy_fft_problem *problem,
+                           ferry_view *corner);
 
 /* Whether cuFFT can do the sweep, in one call for each index of the signals' second axis. */
 bool fy_suits_library(const fy_sweep *sweep);

@@ -44,13 +44,24 @@ static ferry_status make_ends_real(const job *j, ferry_view spectrum) {
     return fy_fill(j->space.queue, &spectrum, &zero);
 }
 
+static ferry_status run_kernel(const job *j, const fy_sweep *sweep) {
+    fy_sweep_plan kernel;
+    fy_plan_sweep(&kernel, sweep, j->plan.shared_bytes);
+    return fy_gpu.sweep(j->space.queue, &kernel);
+}
+
+static ferry_status gather(const job *j, const fy_fft_step *step, const fy_step_views *views) {
+    ferry_view given = views->whole[FY_SRC];
+    if (step->scales_in_gather) {
+        const fy_sweep scaling = fy_scaling_gather(views, &j->problem, &given);
+        FY_TRY(run_kernel(j, &scaling));
+    }
+    return pad_with_zeros(j, &views->swept[FY_SRC], &given);
+}
+
 static ferry_status run_sweep(const job *j, const fy_fft_step *step, const fy_step_views *views) {
     const fy_queue queue = j->space.queue;
-    if (step->uses_kernel) {
-        fy_sweep_plan kernel;
-        fy_plan_sweep(&kernel, &views->sweep, j->plan.shared_bytes);
-        return fy_gpu.sweep(queue, &kernel);
-    }
+    if (step->uses_kernel) return run_kernel(j, &views->sweep);
     if (step->kind == FERRY_FFT_REAL_INVERSE && fy_is_gpu(queue.place))
         FY_TRY(make_ends_real(j, views->swept[FY_SRC]));
     return j->space.backend->transform(queue, &views->sweep, j->work);
@@ -61,7 +72,7 @@ static ferry_status run_steps(const job *j, const ferry_view *dst) {
         const fy_fft_step *step = &j->plan.step[i];
         fy_step_views views;
         fy_view_step(&views, &j->plan, &j->problem, i);
-        if (step->gathers) FY_TRY(pad_with_zeros(j, &views.swept[FY_SRC], &views.whole[FY_SRC]));
+        if (step->gathers) FY_TRY(gather(j, step, &views));
         FY_TRY(run_sweep(j, step, &views));
         if (step->scatters)
             FY_TRY(fy_copy(j->space.queue, &views.whole[FY_DST], &views.swept[FY_DST]));

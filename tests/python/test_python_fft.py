@@ -61,8 +61,8 @@ KERNEL, LANES = r"sweep kernel, \d+ signals in \d stages", r"vector lanes, \d+ s
         ("ifftn", (9, 70000), "c8", 1, 70000, "cuFFT, scale", "four steps, .*"),
         ("fftn", (70000, 9), "c16", 0, 70000, "gather, cuFFT, scatter", "four steps, .*"),
         ("rfftn", (3, 70000), "u1", 1, 70001, "gather, cuFFT", "four steps with Bluestein's.*"),
-        ("irfftn", (70000, 3), "c8", 0, 140000, "gather, cuFFT, scale, scatter", "four steps.*"),
-        ("irfftn", (20000,), "c16", 0, 40000, "gather, cuFFT, scale", "FFTW, .*"),
+        ("irfftn", (70000, 3), "c8", 0, 140000, "gather and scale, cuFFT, scatter", "four steps.*"),
+        ("irfftn", (20000,), "c16", 0, 40000, "gather and scale, cuFFT", "FFTW, .*"),
     ],
 )
 def test_each_kind_of_plan(device, kind, shape, form, axis, n, on_gpu, on_cpu):
