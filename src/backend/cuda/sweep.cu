@@ -8,7 +8,7 @@ static __global__ void __launch_bounds__(FY_MOST_SWEEP_THREADS * sizeof(float) /
     ferry_sweep(const __grid_constant__ fy_sweep_plan plan) {
     extern __shared__ __align__(FY_VECTOR_BYTES) char shared[];
     fy::sweep_block(plan, blockIdx.x, [&](auto work) {
-        work(fy::Sweeper<Real>{plan, shared, threadIdx.x});
+        work(fy::Sweeper<Real>{{{{plan, shared, threadIdx.x}}}});
         __syncthreads();
     });
 }

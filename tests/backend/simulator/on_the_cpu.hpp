@@ -50,7 +50,7 @@ void run_sweep_in(const fy_sweep_plan &plan) {
         memset(shared, 0xff, plan.shared_bytes);
         fy::sweep_block(plan, block, [&](auto work) {
             for (uint32_t thread = 0; thread < plan.threads; thread++)
-                work(fy::Sweeper<Real>{plan, shared, thread});
+                work(fy::Sweeper<Real>{{{{plan, shared, thread}}}});
         });
     }
 }
