@@ -2,14 +2,14 @@
  * the destination's order, where a nest of loops would spend its time starting and ending. */
 #pragma once
 
-#include "plan/move.h"
+#include "backend/cpu/planes.h"
 
 /* A longer table takes too long to list for each box. */
 enum { FY_MOST_CELL_UNITS = 128 };
 
 /* A unit is an element, or a packed row. The table has the cell at `repeats` indices of the next
  * axis. */
-typedef struct {
+typedef struct fy_cell {
     int64_t units, repeats, unit_bytes, offset[FY_MOST_CELL_UNITS][2];
 } fy_cell;
 
@@ -30,4 +30,32 @@ static inline void fy_fuse_cell(fy_move *move, int first, fy_cell *cell) {
     for (int a = next; a < move->rank; a++) move->axis[a - next + 1] = move->axis[a];
     move->axis[0].n = 1;
     move->rank -= next - 1;
+}
+
+/* The table holds several indices of y, and the last turn uses only some of them. */
+FY_SPECIALISED void copy_cells(const plane *p, char *dst, const char *src, int width) {
+    const fy_cell *cell = p->cell;
+    const int64_t second = cell->unit_bytes - width;
+    for (int64_t y = 0; y < p->y.n; y += cell->repeats) {
+        const int64_t count = fy_min(p->y.n - y, cell->repeats) * cell->units;
+        char *to = dst + y * p->y.stride[FY_DST];
+        const char *from = src + y * p->y.stride[FY_SRC];
+        fy_prefetch(p->ahead, count * cell->unit_bytes);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t at[2] = {cell->offset[i][FY_DST], cell->offset[i][FY_SRC]};
+            memcpy(to + at[FY_DST], from + at[FY_SRC], (size_t)width);
+            if (second) memcpy(to + at[FY_DST] + second, from + at[FY_SRC] + second, (size_t)width);
+        }
+    }
+}
+
+FOR_EACH_WIDTH(copy_cells);
+
+static void copy_in_cells(const fy_move *move, int first, plane p) {
+    fy_move rest = *move;
+    fy_cell cell;
+    fy_fuse_cell(&rest, first, &cell);
+    p.cell = &cell;
+    for_planes(&rest, 0, 1, p, copy_cells_by_width[log2_below(cell.unit_bytes)]);
 }

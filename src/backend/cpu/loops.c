@@ -1,8 +1,8 @@
 #include "backend/cpu/loops.h"
 
 #include "backend/cpu/cells.h"
+#include "backend/cpu/elements.h"
 #include "backend/cpu/rows.h"
-#include "backend/cpu/short_axes.h"
 #include "view/convert.h"
 
 /* A row under three cache lines has too few whole ones for non-temporal stores. */
@@ -23,19 +23,6 @@ enum { LONG_LOOP = 256, BEATS_LONG_LOOP = 96, BEATS_SHORT_LOOP = 16 };
 
 /* An inner loop that is shorter than this gives way to a cell. */
 enum { SHORTEST_INNER_LOOP = 16 };
-
-/* The two innermost axes of a loop nest. */
-typedef struct {
-    fy_axis x, y;
-    fy_prefetcher *ahead;
-    int64_t size, converted_size;
-    fy_writing writing;
-    fy_converter convert;
-    const fy_fused_axis *fused;
-    const fy_cell *cell;
-} plane;
-
-typedef void (*plane_function)(const plane *p, char *dst, const char *src);
 
 static void copy_rows(const plane *p, char *dst, const char *src) {
     const int64_t bytes = p->x.n * p->size;
@@ -122,158 +109,11 @@ FY_SPECIALISED void interleave(const plane *p, char *dst, const char *src, int s
     }
 }
 
-FY_SPECIALISED void copy_strided(char *restrict dst, int64_t dst_step, const char *restrict src,
-                                 int64_t src_step, int64_t count, int size) {
-    for (int64_t i = 0; i < count; i++)
-        memcpy(dst + i * dst_step, src + i * src_step, (size_t)size);
-}
-
-FY_SPECIALISED void copy_stepped_rows(const plane *p, char *dst, const char *src, int64_t step,
-                                      int size) {
-    const fy_axis x = p->x, y = p->y;
-    for (int64_t row = 0; row < y.n; row++) {
-        fy_prefetch(p->ahead, x.n * size);
-        copy_strided(dst + row * y.stride[FY_DST], size, src + row * y.stride[FY_SRC], step * size,
-                     x.n, size);
-    }
-}
-
-/* The last vector overlaps the one before. On long rows of bytes, memset is quicker. */
-FY_SPECIALISED void fill_rows(const plane *p, char *dst, const char *src, int size) {
-    const int64_t last = p->x.n * size - FY_SIMD_DST_BYTES;
-    const fy_axis y = p->y;
-    for (int64_t row = 0; row < y.n; row++) {
-        uint64_t word[2] = {0, 0};
-        memcpy(word, src + row * y.stride[FY_SRC], (size_t)size);
-        for (int bits = 8 * size; bits < 64; bits *= 2) word[0] |= word[0] << bits;
-        const uint64_t __attribute__((vector_size(FY_SIMD_DST_BYTES)))
-        pattern = {word[0], word[size == 16], word[0], word[size == 16]};
-        char *to = dst + row * y.stride[FY_DST];
-        if (size == 1 && last >= 2 * (int64_t)FY_LONG_RUN_BYTES) {
-            memset(to, (int)(word[0] & 0xff), (size_t)p->x.n);
-            continue;
-        }
-        memcpy(to, &pattern, sizeof pattern);
-#pragma GCC unroll 4
-        for (int64_t at = (int64_t)(-(uintptr_t)to % sizeof pattern) / size * size; at < last;
-             at += FY_SIMD_DST_BYTES)
-            memcpy(to + at, &pattern, sizeof pattern);
-        memcpy(to + last, &pattern, sizeof pattern);
-    }
-}
-
-FY_SPECIALISED void copy_any_rows(const plane *p, char *dst, const char *src, int size) {
-    const fy_axis x = p->x, y = p->y;
-    for (int64_t row = 0; row < y.n; row++) {
-        char *to = dst + row * y.stride[FY_DST];
-        const char *from = src + row * y.stride[FY_SRC];
-        fy_prefetch(p->ahead, x.n * size);
-        int64_t i = 0;
-        for (; i + 4 <= x.n; i += 4)
-            copy_strided(to + i * x.stride[FY_DST], x.stride[FY_DST], from + i * x.stride[FY_SRC],
-                         x.stride[FY_SRC], 4, size);
-        copy_strided(to + i * x.stride[FY_DST], x.stride[FY_DST], from + i * x.stride[FY_SRC],
-                     x.stride[FY_SRC], (x.n - i) % 4, size);
-    }
-}
-
-/* The compiler vectorises the loops whose steps it knows. They repay their set-up in a long row. */
-FY_SPECIALISED void copy_elements(const plane *p, char *dst, const char *src, int size) {
-    const int64_t bytes = p->x.n * size, src_step = p->x.stride[FY_SRC];
-    const int64_t least_bytes = src_step ? 2 * FY_SIMD_DST_BYTES : FY_SIMD_DST_BYTES;
-    const bool has_vectors =
-        p->x.stride[FY_DST] == size && src_step % size == 0 && bytes >= least_bytes;
-    switch (has_vectors ? src_step / size : 1) {
-    case -1: copy_stepped_rows(p, dst, src, -1, size); break;
-    case 0: fill_rows(p, dst, src, size); break;
-    case 2: copy_stepped_rows(p, dst, src, 2, size); break;
-    case 3: copy_stepped_rows(p, dst, src, 3, size); break;
-    case 4: copy_stepped_rows(p, dst, src, 4, size); break;
-    default: copy_any_rows(p, dst, src, size);
-    }
-}
-
-/* The table holds several indices of y, and the last turn uses only some of them. */
-FY_SPECIALISED void copy_cells(const plane *p, char *dst, const char *src, int width) {
-    const fy_cell *cell = p->cell;
-    const int64_t second = cell->unit_bytes - width;
-    for (int64_t y = 0; y < p->y.n; y += cell->repeats) {
-        const int64_t count = fy_min(p->y.n - y, cell->repeats) * cell->units;
-        char *to = dst + y * p->y.stride[FY_DST];
-        const char *from = src + y * p->y.stride[FY_SRC];
-        fy_prefetch(p->ahead, count * cell->unit_bytes);
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) {
-            const int64_t at[2] = {cell->offset[i][FY_DST], cell->offset[i][FY_SRC]};
-            memcpy(to + at[FY_DST], from + at[FY_SRC], (size_t)width);
-            if (second) memcpy(to + at[FY_DST] + second, from + at[FY_SRC] + second, (size_t)width);
-        }
-    }
-}
-
-#define FOR_SIZE(name, size)                                                                       \
-    static void name##_##size(const plane *p, char *dst, const char *src) {                        \
-        name(p, dst, src, size);                                                                   \
-    }
-#define FOR_EACH_SIZE(name)                                                                        \
-    FOR_SIZE(name, 1)                                                                              \
-    FOR_SIZE(name, 2)                                                                              \
-    FOR_SIZE(name, 4)                                                                              \
-    FOR_SIZE(name, 8)                                                                              \
-    FOR_SIZE(name, 16)                                                                             \
-    static const plane_function name##_by_size[] = {name##_1, name##_2, name##_4, name##_8,        \
-                                                    name##_16}
 FOR_EACH_SIZE(transpose);
 FOR_EACH_SIZE(transpose_fused);
 FOR_EACH_SIZE(interleave);
-FOR_EACH_SIZE(copy_elements);
 
-#define FOR_EACH_WIDTH(name)                                                                       \
-    FOR_SIZE(name, 1)                                                                              \
-    FOR_SIZE(name, 2)                                                                              \
-    FOR_SIZE(name, 4)                                                                              \
-    FOR_SIZE(name, 8)                                                                              \
-    FOR_SIZE(name, 16)                                                                             \
-    FOR_SIZE(name, 32)                                                                             \
-    static const plane_function name##_by_width[] = {name##_1, name##_2,  name##_4,                \
-                                                     name##_8, name##_16, name##_32}
 FOR_EACH_WIDTH(copy_short_rows);
-FOR_EACH_WIDTH(copy_cells);
-
-/* Runs `function` on axes x and y for each index of the others. */
-static void for_planes(const fy_move *move, int x, int y, plane p, plane_function function) {
-    fy_axis outer[FY_MAX_AXES];
-    int64_t at[FY_MAX_AXES] = {0};
-    int rank = 0;
-    for (int a = 0; a < move->rank; a++)
-        if (a != x && a != y) outer[rank++] = move->axis[a];
-    p.x = move->axis[x];
-    p.y = y < move->rank ? move->axis[y] : (fy_axis){1, {0, 0}};
-    char *dst = move->data[FY_DST];
-    const char *src = move->data[FY_SRC];
-    for (;;) {
-        function(&p, dst, src);
-        int a = 0;
-        for (; a < rank && ++at[a] == outer[a].n; a++) {
-            dst -= (outer[a].n - 1) * outer[a].stride[FY_DST];
-            src -= (outer[a].n - 1) * outer[a].stride[FY_SRC];
-            at[a] = 0;
-        }
-        if (a == rank) return;
-        dst += outer[a].stride[FY_DST];
-        src += outer[a].stride[FY_SRC];
-    }
-}
-
-static int log2_below(int64_t n) { return 63 - __builtin_clzll((uint64_t)n); }
-
-static void copy_in_cells(const fy_move *move, int first, plane p) {
-    fy_move rest = *move;
-    fy_cell cell;
-    fy_fuse_cell(&rest, first, &cell);
-    p.cell = &cell;
-    for_planes(&rest, 0, 1, p, copy_cells_by_width[log2_below(cell.unit_bytes)]);
-}
 
 static void copy_packed(const fy_move *move, plane p) {
     const int64_t bytes = move->axis[0].n * p.size;
