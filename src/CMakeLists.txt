@@ -76,6 +76,8 @@ if(ferry_has_cuda)
                                FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
     file(GLOB cuda_kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
     target_sources(ferry PRIVATE ${cuda_kernels} $<TARGET_OBJECTS:ferry_cuda_calls>)
+    # Machine code for five architectures would otherwise be three quarters of the library.
+    target_compile_options(ferry PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
     target_link_libraries(ferry PRIVATE CUDA::cudart_static)
 else()
     target_sources(ferry PRIVATE backend/cuda/absent.c)
