@@ -9,7 +9,7 @@ static ferry_status check_options(const ferry_fft_options *options) {
         return FY_FAIL(FERRY_BAD_ARGUMENT, "options.kind %d is not a kind of FFT", options->kind);
     if (options->norm < FERRY_NORM_BACKWARD || options->norm > FERRY_NORM_NONE)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "options.norm %d is not a norm", options->norm);
-    if (options->real_length != 0 && options->kind < FERRY_FFT_REAL_FORWARD)
+    if (options->real_length != 0 && !fy_is_real_fft(options->kind))
         return FY_FAIL(FERRY_BAD_ARGUMENT,
                        "options.real_length is %" PRId64 ", but the transform is complex",
                        options->real_length);
@@ -39,7 +39,7 @@ static ferry_status list_axes(axis_list *list, const ferry_fft_options *options,
     if (options->naxes < 0 || options->naxes > rank)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "options.naxes is %d, but the views have rank %d",
                        options->naxes, rank);
-    if (rank == 0 && options->kind >= FERRY_FFT_REAL_FORWARD)
+    if (rank == 0 && fy_is_real_fft(options->kind))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "a real FFT needs rank 1 or more, not 0");
     *list = (axis_list){.count = options->naxes ? options->naxes : rank};
     for (int i = 0, seen = 0; i < list->count; i++) {
@@ -62,7 +62,7 @@ static ferry_status mark_axes(fy_fft_problem *problem, const ferry_fft_options *
             return FY_FAIL(FERRY_SHAPE_MISMATCH,
                            "axis %d of dst has length 0, and an FFT needs at least 1", axis);
         problem->is_transformed[axis] = true;
-        if (problem->kind >= FERRY_FFT_REAL_FORWARD) problem->halved = axis;
+        if (fy_is_real_fft(problem->kind)) problem->halved = axis;
     }
     return FERRY_OK;
 }
