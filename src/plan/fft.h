@@ -71,7 +71,8 @@ typedef struct {
 void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_problem *problem,
                   int step);
 
-/* That kernel's work, as transforms of one point. `corner` receives the source's values. */
+/* The sweep that gathers and scales for a step with `scales_in_gather`, as transforms of one point.
+ * `corner` receives the source's values. */
 fy_sweep fy_scaling_gather(const fy_step_views *views, const fy_fft_problem *problem,
                            ferry_view *corner);
 

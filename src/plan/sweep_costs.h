@@ -1,5 +1,5 @@
 /* The time that a sweep takes on a GPU, in units of a dense copy of its bytes. The figures are
- * fitted to an H100 and an H200, and serve only to choose between the methods. */
+ * fitted to an H200, and serve only to choose between the methods. */
 #pragma once
 
 #include "plan/sweep_kernel.h"

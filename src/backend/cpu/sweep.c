@@ -19,7 +19,7 @@ typedef struct {
     _Atomic int64_t next;
 } job;
 
-/* Copies a batch from the array into `buffer`, or for FY_DST the other way. */
+/* Copies a batch from the array into `memory`, or for FY_DST the other way. */
 static void exchange(const job *j, const fy_move *batch, int side, char *memory) {
     const fy_signal_buffer buffer = {memory, fy_working_type(j->sweep, side),
                                      j->plan.point_stride[side], j->plan.signal_stride[side]};

@@ -25,7 +25,7 @@ FY_DEVICE Batch locate_batch(const fy_sweep_plan &plan, uint32_t number) {
     return batch;
 }
 
-/* Calls `body` with a function that reads one real value of the type from an address. */
+/* Calls `body` with a value of the stored type, and a function that converts one to Real. */
 template <class Real, class Body>
 FY_DEVICE void with_reader(ferry_dtype type, Body body) {
 #define FY_CASE(T)                                                                                 \
