@@ -232,6 +232,40 @@ static void convert_rows(const plane *p, char *dst, const char *src) {
 #define ENTRY(to, from, wide) [FERRY_##to][FERRY_##from] = convert_##to##_##from,
 static const fy_converter converters[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(ENTRY)};
 
+/* A conversion to a float is one instruction, so a plain loop beats gathering short or stepped rows
+ * for the vectorised one. */
+#define STEPPED_CONVERTER(to, from, wide)                                                          \
+    static void convert_stepped_##to##_##from(const plane *p, char *dst, const char *src) {        \
+        const fy_axis x = p->x, y = p->y;                                                          \
+        for (int64_t row = 0; row < y.n; row++) {                                                  \
+            char *result = dst + row * y.stride[FY_DST];                                           \
+            const char *value = src + row * y.stride[FY_SRC];                                      \
+            _Pragma("GCC unroll 4") for (int64_t i = 0; i < x.n; i++) {                            \
+                fy_##from in;                                                                      \
+                memcpy(&in, value + i * x.stride[FY_SRC], sizeof in);                              \
+                const fy_##to out = FY_CONVERT(to, from, wide, in);                                \
+                memcpy(result + i * x.stride[FY_DST], &out, sizeof out);                           \
+            }                                                                                      \
+        }                                                                                          \
+    }
+/* clang-format off */
+#define EACH_STEPPED_SOURCE(X, to)                                                                 \
+    X(to, I8, int32_t) X(to, U8, int32_t) X(to, I16, int32_t) X(to, U16, int32_t)                  \
+    X(to, I32, int32_t) X(to, I64, int64_t) X(to, F32, float) X(to, F64, double)
+EACH_STEPPED_SOURCE(STEPPED_CONVERTER, F32)
+EACH_STEPPED_SOURCE(STEPPED_CONVERTER, F64)
+
+#define STEPPED_ENTRY(to, from, wide) [FERRY_##to][FERRY_##from] = convert_stepped_##to##_##from,
+static const plane_function stepped_converters[FY_DTYPE_END][FY_DTYPE_END] = {
+    EACH_STEPPED_SOURCE(STEPPED_ENTRY, F32) EACH_STEPPED_SOURCE(STEPPED_ENTRY, F64)};
+/* clang-format on */
+
+static bool convert_stepped(const fy_move *move) {
+    const plane_function function = stepped_converters[move->type[FY_DST]][move->type[FY_SRC]];
+    if (function) for_planes(move, 0, 1, (plane){0}, function);
+    return function != NULL;
+}
+
 static void convert(const fy_move *move, fy_prefetcher *ahead) {
     const plane p = {.ahead = ahead,
                      .size = fy_side_size(move, FY_SRC),
@@ -240,4 +274,4 @@ static void convert(const fy_move *move, fy_prefetcher *ahead) {
     for_planes(move, 0, 1, p, convert_rows);
 }
 
-const fy_cpu_kernels FY_THIS_BUILD(kernels) = {copy, convert, converters};
+const fy_cpu_kernels FY_THIS_BUILD(kernels) = {copy, convert, convert_stepped, converters};

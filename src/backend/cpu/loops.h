@@ -17,6 +17,8 @@ typedef struct {
      * quick only in long rows. */
     void (*copy)(const fy_move *move, fy_writing writing, fy_prefetcher *ahead);
     void (*convert)(const fy_move *move, fy_prefetcher *ahead);
+    /* One element at a time, in any rows. False for a pair of types that has no such loop. */
+    bool (*convert_stepped)(const fy_move *move);
     const fy_converter (*converters)[FY_DTYPE_END]; /* by the type that they write, and then read */
 } fy_cpu_kernels;
 

@@ -49,6 +49,14 @@ static bool has_convertible_rows(const fy_move *move, int side) {
     return row->n >= 64 && fy_side_order(move, side).axis[0] == 0;
 }
 
+/* Rows that are too short to convert as vectors, but long enough for a loop. */
+static bool suits_plain_loop(const fy_move *move) {
+    const fy_axis *row = &move->axis[0];
+    const bool has_step = !fy_has_packed_rows(move, FY_SRC) || !fy_has_packed_rows(move, FY_DST);
+    const int64_t most = has_step && fy_side_order(move, FY_SRC).axis[0] == 0 ? 64 : 16;
+    return row->n >= 4 && row->n < most && row->stride[FY_SRC] != 0;
+}
+
 /* Moves the source into a buffer, and returns what is left to do. */
 static fy_move move_to_buffer(const fy_move *box, char *buffer, ferry_dtype type,
                               fy_prefetcher *ahead) {
@@ -69,6 +77,7 @@ static void move_box(fy_move box, fy_writing writing, fy_prefetcher *ahead, char
         fy_has_packed_rows(&box, FY_SRC) ? FY_LONG_RUN_BYTES : FY_LONG_RUN_BYTES / 2;
     bool bypasses = writing != FY_WRITE_CACHED && fy_run_bytes(&box, FY_DST) >= least_run;
     if (fy_converts(&box)) {
+        if (!bypasses && suits_plain_loop(&box) && kernels()->convert_stepped(&box)) return;
         if (!has_convertible_rows(&box, FY_SRC) || (bypasses && !fy_has_packed_rows(&box, FY_SRC)))
             box = move_to_buffer(&box, gathered, box.type[FY_SRC], &(fy_prefetcher){0});
         if (!bypasses && has_convertible_rows(&box, FY_DST) && has_convertible_rows(&box, FY_SRC)) {
