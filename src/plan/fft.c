@@ -227,7 +227,8 @@ static bool can_scale_in_gather(const fy_fft_plan *plan, const fy_fft_problem *p
     ferry_view corner;
     const fy_sweep gather = fy_scaling_gather(&views, problem, &corner);
     fy_sweep_plan kernel;
-    return is_within_reach(&views.whole[FY_SRC], plan->processor) &&
+    /* Where it does not transpose, a plain copy and a plain scaling are quicker than the kernel. */
+    return fy_is_crossed(&gather) && is_within_reach(&views.whole[FY_SRC], plan->processor) &&
            fy_plan_sweep(&kernel, &gather, plan->shared_bytes);
 }
 

@@ -62,7 +62,7 @@ KERNEL, LANES = r"sweep kernel, \d+ signals in \d stages", r"vector lanes, \d+ s
         ("fftn", (70000, 9), "c16", 0, 70000, "gather, cuFFT, scatter", "four steps, .*"),
         ("rfftn", (3, 70000), "u1", 1, 70001, "gather, cuFFT", "four steps with Bluestein's.*"),
         ("irfftn", (70000, 3), "c8", 0, 140000, "gather and scale, cuFFT, scatter", "four steps.*"),
-        ("irfftn", (20000,), "c16", 0, 40000, "gather and scale, cuFFT", "FFTW, .*"),
+        ("irfftn", (20000,), "c16", 0, 40000, "gather, cuFFT, scale", "FFTW, .*"),
     ],
 )
 def test_each_kind_of_plan(device, kind, shape, form, axis, n, on_gpu, on_cpu):
