@@ -30,6 +30,7 @@ from timing import (
 )
 
 MIB = 1 << 20
+PROFILED_BELOW = 0.9
 
 
 def floating_type(case: Case) -> str:
@@ -62,6 +63,17 @@ def with_real_ends(case: Case, src: Any) -> Any:
     return src
 
 
+def print_kernels(name: str, action: Action) -> None:
+    """Where one call's time goes, by PyTorch's profiler."""
+    import torch
+
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        action()
+        torch.cuda.synchronize()
+    kernels = [event for event in profile.events() if event.device_time > 0]
+    print(f"#     {name}:", "; ".join(f"{k.name[:48]} {k.device_time:.0f} us" for k in kernels))
+
+
 def run_on_gpu(suite: str, case: Case) -> None:
     import cupy
     import torch
@@ -69,7 +81,8 @@ def run_on_gpu(suite: str, case: Case) -> None:
     src = with_real_ends(case, case.source(cupy))
     out = cupy.full(case.out_shape, cupy.nan, case.out_dtype, case.out_order)
     x, options = ferry.asarray(src), {"s": case.s, "axes": case.axes, "out": ferry.asarray(out)}
-    own = gpu_seconds(lambda: getattr(ferry.fft, case.kind)(x, **options, stream=LEGACY_STREAM))
+    ours = functools.partial(getattr(ferry.fft, case.kind), x, **options, stream=LEGACY_STREAM)
+    own = gpu_seconds(ours)
     peers = peers_on_gpu(case, src)
     check_close(cupy, out, cupy.from_dlpack(peers["PyTorch"]()), case)
     other, peer = min((gpu_seconds(action), name) for name, action in peers.items())
@@ -81,6 +94,9 @@ def run_on_gpu(suite: str, case: Case) -> None:
         case,
         f"{peer}; {plan}",
     )
+    if other / own < PROFILED_BELOW:
+        print_kernels("Ferry", ours)
+        print_kernels(peer, peers[peer])
     ferry.wait()
     cupy.fft.config.get_plan_cache().clear()
     cupy.get_default_memory_pool().free_all_blocks()
