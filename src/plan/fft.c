@@ -95,20 +95,22 @@ void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_pr
     if (step->gathers) views->swept[FY_SRC] = gathered_view(views, plan, problem, step);
     views->sweep = fy_sweep_between(&views->swept[FY_DST], &views->swept[FY_SRC], step->axis,
                                     step->kind, problem->size.dim[step->axis]);
-    if (step->scales && !step->scales_in_gather) views->sweep.factor = problem->factor;
+    if (step->scales && !step->scales_in_copy[FY_DST] && !step->scales_in_copy[FY_SRC])
+        views->sweep.factor = problem->factor;
     memcpy(views->sweep.slower, step->slower, sizeof step->slower);
 }
 
-fy_sweep fy_scaling_gather(const fy_step_views *views, const fy_fft_problem *problem,
-                           ferry_view *corner) {
-    *corner = views->swept[FY_SRC];
-    corner->shape = views->whole[FY_SRC].shape;
+fy_sweep fy_scaling_copy(const fy_step_views *views, const fy_fft_problem *problem, int side,
+                         ferry_view *written) {
+    const ferry_view *read = side == FY_SRC ? &views->whole[FY_SRC] : &views->swept[FY_DST];
+    *written = side == FY_SRC ? views->swept[FY_SRC] : views->whole[FY_DST];
+    written->shape = read->shape;
     return (fy_sweep){.kind = FERRY_FFT_FORWARD,
                       .complex_type = problem->complex_type,
                       .n = 1,
                       .factor = problem->factor,
                       .length = {1, 1},
-                      .signals = fy_move_between(corner, &views->whole[FY_SRC])};
+                      .signals = fy_move_between(written, read)};
 }
 
 static bool is_within_reach(const ferry_view *view, ferry_place processor) {
@@ -216,20 +218,21 @@ static double choose_method(fy_fft_plan *plan, const fy_fft_problem *problem, in
     return least;
 }
 
-static bool can_scale_in_gather(const fy_fft_plan *plan, const fy_fft_problem *problem,
-                                int number) {
+static bool can_scale_in_copy(const fy_fft_plan *plan, const fy_fft_problem *problem, int number,
+                              int side) {
     const fy_fft_step *step = &plan->step[number];
-    if (!step->scales || !step->gathers || step->uses_kernel || !fy_is_gpu(plan->processor) ||
-        step->kind == FERRY_FFT_REAL_FORWARD)
+    const bool copies_complex = side == FY_SRC
+                                    ? step->gathers && step->kind != FERRY_FFT_REAL_FORWARD
+                                    : step->scatters && step->kind != FERRY_FFT_REAL_INVERSE;
+    if (!step->scales || !copies_complex || step->uses_kernel || !fy_is_gpu(plan->processor))
         return false;
     fy_step_views views;
     fy_view_step(&views, plan, problem, number);
-    ferry_view corner;
-    const fy_sweep gather = fy_scaling_gather(&views, problem, &corner);
+    const fy_sweep copy = fy_scaling_copy(&views, problem, side, &(ferry_view){0});
     fy_sweep_plan kernel;
     /* Where it does not transpose, a plain copy and a plain scaling are quicker than the kernel. */
-    return fy_is_crossed(&gather) && is_within_reach(&views.whole[FY_SRC], plan->processor) &&
-           fy_plan_sweep(&kernel, &gather, plan->shared_bytes);
+    return fy_is_crossed(&copy) && is_within_reach(&views.whole[side], plan->processor) &&
+           fy_plan_sweep(&kernel, &copy, plan->shared_bytes);
 }
 
 static void reserve_dense_arrays(fy_fft_plan *plan, const fy_fft_problem *problem, int number) {
@@ -282,7 +285,9 @@ void fy_plan_fft(fy_fft_plan *plan, const fy_fft_problem *problem, const ferry_v
         step->scales = !is_scaled && i == plan->steps - 1;
         cost += choose_method(plan, problem, i);
         step->scales |= !is_scaled && (step->uses_kernel || !fy_is_gpu(processor));
-        step->scales_in_gather = can_scale_in_gather(plan, problem, i);
+        step->scales_in_copy[FY_SRC] = can_scale_in_copy(plan, problem, i, FY_SRC);
+        step->scales_in_copy[FY_DST] =
+            !step->scales_in_copy[FY_SRC] && can_scale_in_copy(plan, problem, i, FY_DST);
         is_scaled |= step->scales;
         reserve_dense_arrays(plan, problem, i);
     }

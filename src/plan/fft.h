@@ -41,7 +41,8 @@ typedef struct {
     ferry_fft_kind kind;
     bool uses_kernel; /* the sweep kernel, and not the back end's `transform` */
     bool gathers, scatters, scales;
-    bool scales_in_gather; /* the kernel gathers, so that the library needs no pass to scale */
+    /* By side: the kernel scatters or gathers, so that the library needs no pass to scale. */
+    bool scales_in_copy[2];
     int64_t slower[FY_SLOWER_AXES]; /* see fy_sweep */
 } fy_fft_step;
 
@@ -71,10 +72,10 @@ typedef struct {
 void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_problem *problem,
                   int step);
 
-/* The sweep that gathers and scales for a step with `scales_in_gather`, as transforms of one point.
- * `corner` receives the source's values. */
-fy_sweep fy_scaling_gather(const fy_step_views *views, const fy_fft_problem *problem,
-                           ferry_view *corner);
+/* The sweep that copies and scales on one side of a step, as transforms of one point. `written`
+ * receives the view that it writes. */
+fy_sweep fy_scaling_copy(const fy_step_views *views, const fy_fft_problem *problem, int side,
+                         ferry_view *written);
 
 /* Whether cuFFT can do the sweep, in one call for each index of the signals' second axis. */
 bool fy_suits_library(const fy_sweep *sweep);

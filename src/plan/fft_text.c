@@ -41,13 +41,16 @@ void fy_describe_fft(const fy_fft_plan *plan, const fy_fft_problem *problem, cha
         fy_step_views views;
         fy_view_step(&views, plan, problem, i);
         const bool copies_result = i == plan->steps - 1 && plan->scratch_bytes[FY_FFT_RESULT];
-        used += (size_t)snprintf(
-            text + used, size - used, "%saxis %d of %" PRId64 ": %s%s%s%s%s", i ? "; " : "",
-            step->axis, views.sweep.n,
-            step->scales_in_gather ? "gather and scale, "
-            : step->gathers        ? "gather, "
-                                   : "",
-            method_text(plan, step, &views.sweep).text, views.sweep.factor != 1 ? ", scale" : "",
-            step->scatters ? ", scatter" : "", copies_result ? "; copy to dst" : "");
+        used += (size_t)snprintf(text + used, size - used, "%saxis %d of %" PRId64 ": %s%s%s%s%s",
+                                 i ? "; " : "", step->axis, views.sweep.n,
+                                 step->scales_in_copy[FY_SRC] ? "gather and scale, "
+                                 : step->gathers              ? "gather, "
+                                                              : "",
+                                 method_text(plan, step, &views.sweep).text,
+                                 views.sweep.factor != 1 ? ", scale" : "",
+                                 step->scales_in_copy[FY_DST] ? ", scatter and scale"
+                                 : step->scatters             ? ", scatter"
+                                                              : "",
+                                 copies_result ? "; copy to dst" : "");
     }
 }

@@ -52,11 +52,18 @@ static ferry_status run_kernel(const job *j, const fy_sweep *sweep) {
 
 static ferry_status gather(const job *j, const fy_fft_step *step, const fy_step_views *views) {
     ferry_view given = views->whole[FY_SRC];
-    if (step->scales_in_gather) {
-        const fy_sweep scaling = fy_scaling_gather(views, &j->problem, &given);
+    if (step->scales_in_copy[FY_SRC]) {
+        const fy_sweep scaling = fy_scaling_copy(views, &j->problem, FY_SRC, &given);
         FY_TRY(run_kernel(j, &scaling));
     }
     return pad_with_zeros(j, &views->swept[FY_SRC], &given);
+}
+
+static ferry_status scatter(const job *j, const fy_fft_step *step, const fy_step_views *views) {
+    if (!step->scales_in_copy[FY_DST])
+        return fy_copy(j->space.queue, &views->whole[FY_DST], &views->swept[FY_DST]);
+    const fy_sweep scaling = fy_scaling_copy(views, &j->problem, FY_DST, &(ferry_view){0});
+    return run_kernel(j, &scaling);
 }
 
 static ferry_status run_sweep(const job *j, const fy_fft_step *step, const fy_step_views *views) {
@@ -74,8 +81,7 @@ static ferry_status run_steps(const job *j, const ferry_view *dst) {
         fy_view_step(&views, &j->plan, &j->problem, i);
         if (step->gathers) FY_TRY(gather(j, step, &views));
         FY_TRY(run_sweep(j, step, &views));
-        if (step->scatters)
-            FY_TRY(fy_copy(j->space.queue, &views.whole[FY_DST], &views.swept[FY_DST]));
+        if (step->scatters) FY_TRY(scatter(j, step, &views));
     }
     if (!j->plan.scratch_bytes[FY_FFT_RESULT]) return FERRY_OK;
     ferry_view result = j->plan.result;

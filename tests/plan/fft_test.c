@@ -37,10 +37,11 @@ static double check_steps(const fy_fft_plan *plan, const fy_fft_problem *problem
         fy_step_views views;
         fy_view_step(&views, plan, problem, i);
         factor *= views.sweep.factor;
-        if (plan->step[i].scales_in_gather) {
-            const fy_sweep gather = fy_scaling_gather(&views, problem, &(ferry_view){0});
-            check_kernel(&gather, plan->shared_bytes);
-            factor *= gather.factor;
+        for (int side = 0; side < 2; side++) {
+            if (!plan->step[i].scales_in_copy[side]) continue;
+            const fy_sweep copy = fy_scaling_copy(&views, problem, side, &(ferry_view){0});
+            check_kernel(&copy, plan->shared_bytes);
+            factor *= copy.factor;
         }
         for (int side = 0; side < 2; side++)
             assert_int_equal(fy_processor_of(views.swept[side].place), plan->processor);

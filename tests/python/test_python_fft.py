@@ -59,6 +59,7 @@ KERNEL, LANES = r"sweep kernel, \d+ signals in \d stages", r"vector lanes, \d+ s
             "vector lanes with B.*",
         ),
         ("ifftn", (9, 70000), "c8", 1, 70000, "cuFFT, scale", "four steps, .*"),
+        ("ifftn", (70000, 9), "c8 F", 0, 70000, "cuFFT, scatter and scale", "four steps, .*"),
         ("fftn", (70000, 9), "c16", 0, 70000, "gather, cuFFT, scatter", "four steps, .*"),
         ("rfftn", (3, 70000), "u1", 1, 70001, "gather, cuFFT", "four steps with Bluestein's.*"),
         ("irfftn", (70000, 3), "c8", 0, 140000, "gather and scale, cuFFT, scatter", "four steps.*"),
