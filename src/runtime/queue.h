@@ -18,6 +18,11 @@ ferry_status fy_leave_foreign_context(fy_queue *queue);
 /* Waits, if the caller gave no stream. It also reports the mistakes of earlier launches. */
 ferry_status fy_end_verb(fy_queue queue, ferry_status status);
 
+/* Waits for the queue's work, and passes `status` on. */
+static inline ferry_status fy_finish_queue(fy_queue queue, ferry_status status) {
+    return fy_is_gpu(queue.place) ? fy_first_failure(status, fy_gpu.wait(queue)) : status;
+}
+
 /* Waits for all work that could be using memory in the place. */
 ferry_status fy_wait_for_place(ferry_place place);
 
