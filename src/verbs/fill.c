@@ -2,14 +2,6 @@
 #include "runtime/arguments.h"
 #include "verbs/verbs.h"
 
-ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value) {
-    if (fy_count(&dst->shape) == 0) return FERRY_OK;
-    fy_move move = fy_move_filling(dst);
-    fy_queue there;
-    FY_TRY(fy_switch_queue(queue, dst->place, &there));
-    return fy_switch_back(queue, there, fy_backend_of(there.place)->fill(there, &move, value));
-}
-
 ferry_status ferry_fill(ferry_view dst, double value, ferry_stream stream) {
     fy_name_call(__func__);
     FY_TRY(fy_check_destination(&dst));

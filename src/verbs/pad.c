@@ -22,22 +22,6 @@ static ferry_status write_interior(fy_queue queue, const ferry_view *dst, const 
     return fy_copy(queue, &interior, &corner);
 }
 
-static ferry_status write_part(const ferry_view *part, const ferry_view *from,
-                               const fy_element *value, void *context) {
-    const fy_queue queue = *(const fy_queue *)context;
-    fy_move move = from ? fy_move_between(part, from) : fy_move_filling(part);
-    return from ? fy_move_locally(queue, &move)
-                : fy_backend_of(queue.place)->fill(queue, &move, value);
-}
-
-static ferry_status write_border(fy_queue queue, const ferry_view *dst, const fy_border *border) {
-    fy_queue there = queue;
-    /* The CPU would have to wait for the stream, and a GPU can reach pinned memory. */
-    if (dst->place != FERRY_PINNED || !queue.stream)
-        FY_TRY(fy_switch_queue(queue, dst->place, &there));
-    return fy_switch_back(queue, there, fy_walk_border(dst, border, write_part, &there));
-}
-
 ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                     const fy_border *border) {
     if (fy_count(&dst->shape) == fy_count(&src->shape)) return fy_copy(queue, dst, src);
@@ -50,7 +34,7 @@ ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src
     FY_TRY(fy_check_capture(queue, fy_is_gpu(dst->place) ? dst->place : queue.place,
                             (const ferry_view *[]){dst, src}, 2));
     FY_TRY(write_interior(queue, dst, src, border));
-    return write_border(queue, dst, border);
+    return fy_write_border(queue, dst, border);
 }
 
 static ferry_status check_fit(const ferry_view *dst, const ferry_view *src, int axis,

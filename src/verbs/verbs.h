@@ -1,6 +1,7 @@
 /* The verbs without their checks, for each other's use. The queue may be on any processor. */
 #pragma once
 
+#include "transfer/fill.h"
 #include "transfer/workspace.h"
 
 /* Gives the view recorded memory in its place, and the ticket for it. */
