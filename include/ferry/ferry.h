@@ -45,7 +45,9 @@ enum {
     FERRY_NO_MEMORY = 6,
     FERRY_NO_DEVICE = 7,
     FERRY_DEVICE_FAILED = 8,
-    FERRY_UNSUPPORTED = 9
+    FERRY_UNSUPPORTED = 9,
+    FERRY_IO_FAILED = 10, /* after this and the next, dst may be partly written */
+    FERRY_CANCELLED = 11
 };
 
 /* This thread's last failure, in words. The text changes at the thread's next failure. */
@@ -98,9 +100,10 @@ enum {
 
 typedef int32_t ferry_place;
 enum {
-    FERRY_AUTO = 0,       /* the current GPU, else the host; FERRY_DEVICE=cpu|cuda|cuda:N decides */
-    FERRY_HOST = 0x1000,  /* ordinary, pageable memory */
-    FERRY_PINNED = 0x1001 /* page-locked memory; becomes FERRY_HOST where there is no GPU */
+    FERRY_AUTO = 0,      /* the current GPU, else the host; FERRY_DEVICE=cpu|cuda|cuda:N decides */
+    FERRY_HOST = 0x1000, /* ordinary, pageable memory */
+    FERRY_PINNED = 0x1001, /* page-locked memory; becomes FERRY_HOST where there is no GPU */
+    FERRY_STORED = 0x1002  /* the place of a view from ferry_wrap_store */
 };
 #define FERRY_GPU(n) ((ferry_place)(0x2000 + (n)))
 
@@ -369,6 +372,45 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_inspect_formula(ferry_formula_info
                                                               const ferry_operand *operands,
                                                               int count);
 
+/* ---- Stores: arrays that are read and written in boxes, such as files --------------------------
+ * A stored view slices, flips, permutes and broadcasts like any other. Its `data` and strides are
+ * opaque, and a reshape may only add or drop axes of length 1. Every verb takes one, and is then
+ * complete on return; a launch refuses one. Two stores never overlap. */
+
+typedef struct ferry_store {
+    ferry_dtype dtype;
+    ferry_shape shape;
+    ferry_layout order;            /* of the boxes, and by default FERRY_ROW_MAJOR */
+    int64_t chunk[FERRY_MAX_RANK]; /* the boxes that are cheap to move; 0 for no preference */
+
+    /* The box is dense host memory, with the store's type and order, and is not empty. `origin` has
+     * the indices of its first element. A failure's status, and the message that the callback gave
+     * to ferry_fail, become the verb's. A callback must not use its own store. */
+    ferry_status (*read)(ferry_view dst, const int64_t *origin, void *user);
+    ferry_status (*write)(ferry_view src, const int64_t *origin, void *user); /* NULL: read-only */
+    ferry_status (*commit)(void *user); /* may be NULL, as may `close` */
+    void (*close)(void *user);
+    void *user;
+    int32_t is_thread_safe; /* else the callbacks run one at a time, on any thread */
+    int64_t reserved[4];    /* must be zero */
+} ferry_store;
+
+/* The struct is copied. ferry_free of the view closes the store, unless this call has failed. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_wrap_store(const ferry_store *store);
+
+/* Commits the store that the view owns, and then frees the view even if that has failed. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_commit(ferry_view *view);
+
+/* ---- Blocks: work on arrays of any size ------------------------------------------------------
+ * A verb cuts what is stored, or does not fit, into blocks whose reading, upload, work, download
+ * and writing overlap. ferry_blocks does the same for your own work. */
+
+#define FERRY_MAX_PLACES 16
+
+/* The most working memory that a verb takes, on each GPU and on the host. What cannot fit gives
+ * FERRY_NO_MEMORY. 0 restores the default: FERRY_MEMORY_MIB, else the memory that is free. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_memory_limit(size_t bytes);
+
 /* ---- Textures: arrays that are read at fractional indices ------------------------------------
  * Indices are in the source's own axis order, and a whole index gives the stored value. Beyond its
  * ends the array goes on as `mode` would pad it. A NaN index counts as minus infinity. */
@@ -439,8 +481,6 @@ typedef struct ferry_pipeline ferry_pipeline;
  * cannot push to its own pipeline, or free it. */
 typedef ferry_status (*ferry_stage)(ferry_view dst, ferry_view src, ferry_stream stream,
                                     void *user);
-
-#define FERRY_MAX_PLACES 16
 
 typedef struct ferry_pipeline_options {
     int32_t depth; /* frames in flight on each place: 1 to 64, by default 4 */

@@ -39,9 +39,9 @@ static inline __attribute__((noreturn)) void ferry_raise_(ferry_status status,
     static const char *const ids[] = {
         "ferry:failed",       "ferry:badArgument", "ferry:shapeMismatch", "ferry:typeMismatch",
         "ferry:outOfRange",   "ferry:readOnly",    "ferry:noMemory",      "ferry:noDevice",
-        "ferry:deviceFailed", "ferry:unsupported"};
+        "ferry:deviceFailed", "ferry:unsupported", "ferry:ioFailed",      "ferry:cancelled"};
     ferry_release_(NULL); /* now, since MATLAB does not say how an error unwinds */
-    mexErrMsgIdAndTxt(ids[status > 0 && status <= FERRY_UNSUPPORTED ? status : 0], "%s", message);
+    mexErrMsgIdAndTxt(ids[status > 0 && status <= FERRY_CANCELLED ? status : 0], "%s", message);
     __builtin_trap();
 }
 
