@@ -30,15 +30,10 @@ bool fy_suits_library(const fy_sweep *sweep) {
     return true;
 }
 
+/* Its memory comes later. */
 static ferry_view dense_view(ferry_dtype dtype, ferry_shape shape, fy_order order,
                              ferry_place place) {
-    ferry_view view = {.shape = shape, .dtype = dtype, .place = place};
-    fy_lay_out(&view, &order, 1);
-    return view;
-}
-
-static int64_t dense_bytes(const ferry_view *view) {
-    return fy_count(&view->shape) * fy_size(view->dtype);
+    return fy_dense_view(NULL, dtype, shape, &order, place);
 }
 
 static fy_order with_fastest(fy_order order, int axis) {
@@ -113,10 +108,6 @@ fy_sweep fy_scaling_copy(const fy_step_views *views, const fy_fft_problem *probl
                       .signals = fy_move_between(written, read)};
 }
 
-static bool is_within_reach(const ferry_view *view, ferry_place processor) {
-    return fy_processor_of(view->place) == processor && fy_is_aligned(view);
-}
-
 /* Whether each element of the source already lies where its result will. */
 static bool is_in_place(const ferry_view *dst, const ferry_view *src) {
     bool is_same = dst->data == src->data && dst->dtype == src->dtype;
@@ -132,9 +123,9 @@ static void choose_arrays(fy_fft_plan *plan, const fy_fft_problem *problem, cons
                                !is_in_place(dst, src) && !has_own_spectrum;
     const fy_order order = fy_memory_order(dst);
     plan->result = *dst;
-    if (!is_within_reach(dst, plan->processor) || spoils_source) {
+    if (!fy_is_within_reach(dst, plan->processor) || spoils_source) {
         plan->result = dense_view(dst->dtype, dst->shape, order, plan->processor);
-        plan->scratch_bytes[FY_FFT_RESULT] = dense_bytes(&plan->result);
+        plan->scratch_bytes[FY_FFT_RESULT] = fy_view_bytes(&plan->result);
     }
     plan->spectrum = plan->result;
     if (has_own_spectrum) {
@@ -145,7 +136,7 @@ static void choose_arrays(fy_fft_plan *plan, const fy_fft_problem *problem, cons
         plan->spectrum =
             dense_view(problem->complex_type, shape, last_transposes ? fy_memory_order(src) : order,
                        plan->processor);
-        plan->scratch_bytes[FY_FFT_SPECTRUM] = dense_bytes(&plan->spectrum);
+        plan->scratch_bytes[FY_FFT_SPECTRUM] = fy_view_bytes(&plan->spectrum);
     }
     /* Until the scratch exists, any address will do that is as well aligned. */
     for (int array = 0; array < FY_FFT_ARRAYS; array++) plan->data[array] = (char *)FY_MAX_BYTES;
@@ -182,7 +173,7 @@ static double step_cost(const fy_fft_plan *plan, const fy_fft_problem *problem, 
     const fy_fft_step *step = &plan->step[number];
     fy_step_views views;
     fy_view_step(&views, plan, problem, number);
-    if (!is_within_reach(&views.swept[FY_SRC], plan->processor)) return impossible;
+    if (!fy_is_within_reach(&views.swept[FY_SRC], plan->processor)) return impossible;
     const double copies = copy_cost * (step->gathers + step->scatters);
     if (!fy_is_gpu(plan->processor)) return copies;
     if (step->uses_kernel) {
@@ -231,7 +222,7 @@ static bool can_scale_in_copy(const fy_fft_plan *plan, const fy_fft_problem *pro
     const fy_sweep copy = fy_scaling_copy(&views, problem, side, &(ferry_view){0});
     fy_sweep_plan kernel;
     /* Where it does not transpose, a plain copy and a plain scaling are quicker than the kernel. */
-    return fy_is_crossed(&copy) && is_within_reach(&views.whole[side], plan->processor) &&
+    return fy_is_crossed(&copy) && fy_is_within_reach(&views.whole[side], plan->processor) &&
            fy_plan_sweep(&kernel, &copy, plan->shared_bytes);
 }
 
@@ -242,10 +233,10 @@ static void reserve_dense_arrays(fy_fft_plan *plan, const fy_fft_problem *proble
     fy_view_step(&views, plan, problem, number);
     int64_t *bytes = plan->scratch_bytes;
     if (step->gathers && fy_is_real_fft(step->kind))
-        bytes[FY_FFT_GATHERED] = dense_bytes(&views.swept[FY_SRC]);
+        bytes[FY_FFT_GATHERED] = fy_view_bytes(&views.swept[FY_SRC]);
     if (step->scatters)
         bytes[FY_FFT_UNSCATTERED] =
-            fy_max(bytes[FY_FFT_UNSCATTERED], dense_bytes(&views.swept[FY_DST]));
+            fy_max(bytes[FY_FFT_UNSCATTERED], fy_view_bytes(&views.swept[FY_DST]));
 }
 
 /* The library has one call for the fastest axes of dense arrays that need no padding. False if the

@@ -68,6 +68,11 @@ bool fy_is_aligned(const ferry_view *view) {
            0;
 }
 
+bool fy_is_within_reach(const ferry_view *view, ferry_place processor) {
+    return view->place != FERRY_STORED && fy_processor_of(view->place) == processor &&
+           fy_is_aligned(view);
+}
+
 void fy_narrow(ferry_view *view, int axis, int64_t start, int64_t count, int64_t step) {
     view->shape.dim[axis] = count;
     if (fy_count(&view->shape) == 0) return;
@@ -84,6 +89,48 @@ void fy_drop_axis(ferry_view *view, int axis) {
     view->shape.dim[rank] = view->stride[rank] = 0;
 }
 
+ferry_view fy_part_of(const ferry_view *view, const fy_region *region) {
+    ferry_view part = *view;
+    for (int a = 0; a < view->shape.rank; a++)
+        fy_narrow(&part, a, region->origin[a], region->shape.dim[a], 1);
+    return part;
+}
+
+ferry_view fy_with_rank(const ferry_view *view, int rank) {
+    ferry_view result = *view;
+    for (; result.shape.rank < rank; result.shape.rank++) {
+        result.shape.dim[result.shape.rank] = 1;
+        result.stride[result.shape.rank] = 0;
+    }
+    return result;
+}
+
+ferry_view fy_without_repeats(ferry_view view) {
+    for (int a = 0; a < view.shape.rank; a++)
+        if (view.stride[a] == 0) view.shape.dim[a] = fy_min(view.shape.dim[a], 1);
+    return view;
+}
+
+int64_t fy_view_bytes(const ferry_view *view) {
+    const ferry_view distinct = fy_without_repeats(*view);
+    return fy_count(&distinct.shape) * fy_size(view->dtype);
+}
+
+bool fy_is_same_array(const ferry_view *a, const ferry_view *b) {
+    bool is_same = a->data == b->data && a->dtype == b->dtype && a->shape.rank == b->shape.rank;
+    for (int axis = 0; is_same && axis < a->shape.rank; axis++)
+        is_same = a->shape.dim[axis] == b->shape.dim[axis] &&
+                  (a->shape.dim[axis] == 1 || a->stride[axis] == b->stride[axis]);
+    return is_same;
+}
+
+ferry_view fy_dense_view(char *data, ferry_dtype dtype, ferry_shape shape, const fy_order *order,
+                         ferry_place place) {
+    ferry_view view = {.data = data, .shape = shape, .dtype = dtype, .place = place};
+    fy_lay_out(&view, order, 1);
+    return view;
+}
+
 fy_text fy_shape_text(const ferry_shape *shape) {
     fy_text out = {"("};
     size_t used = 1;
@@ -97,6 +144,7 @@ fy_text fy_shape_text(const ferry_shape *shape) {
 fy_text fy_place_text(ferry_place place) {
     if (place == FERRY_HOST) return (fy_text){"ordinary host memory"};
     if (place == FERRY_PINNED) return (fy_text){"pinned host memory"};
+    if (place == FERRY_STORED) return (fy_text){"a store"};
     fy_text out;
     snprintf(out.text, sizeof out.text, "GPU %d", fy_gpu_number(place));
     return out;

@@ -58,9 +58,35 @@ bool fy_is_laid_out(const ferry_view *view, const fy_order *order);
 /* Whether a processor can load each element, or each part of a complex one, as its own type. */
 bool fy_is_aligned(const ferry_view *view);
 
+/* Whether the processor can use the view where it lies. */
+bool fy_is_within_reach(const ferry_view *view, ferry_place processor);
+
 /* `count` elements of one axis, from `start`, `step` apart. */
 void fy_narrow(ferry_view *view, int axis, int64_t start, int64_t count, int64_t step);
 void fy_drop_axis(ferry_view *view, int axis);
+
+/* A box of an array's indices. */
+typedef struct {
+    int64_t origin[FERRY_MAX_RANK];
+    ferry_shape shape;
+} fy_region;
+
+ferry_view fy_part_of(const ferry_view *view, const fy_region *region);
+
+/* A view of rank 0 gets that many axes of length 1. Any other has the rank already. */
+ferry_view fy_with_rank(const ferry_view *view, int rank);
+
+/* Each element once. */
+ferry_view fy_without_repeats(ferry_view view);
+
+/* The bytes of its distinct elements. */
+int64_t fy_view_bytes(const ferry_view *view);
+
+/* Whether two views of one memory have the same elements at the same indices. */
+bool fy_is_same_array(const ferry_view *a, const ferry_view *b);
+
+ferry_view fy_dense_view(char *data, ferry_dtype dtype, ferry_shape shape, const fy_order *order,
+                         ferry_place place);
 
 /* Words for messages. */
 typedef struct {
