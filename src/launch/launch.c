@@ -33,6 +33,7 @@ static ferry_status check_span(const ferry_argument_ *span, const char *name) {
 static ferry_status check_view(const ferry_argument_ *argument, const char *name) {
     const ferry_view *view = argument->view;
     FY_TRY(fy_check_readable(view, name));
+    FY_TRY(fy_check_in_memory(view, name));
     if (argument->rank > 0) FY_TRY(check_span(argument, name));
     int64_t count = fy_count(&view->shape), longest = 1;
     if (count == 0) return FERRY_OK;

@@ -4,6 +4,7 @@
 
 #include "pipeline/pipeline.h"
 #include "runtime/arguments.h"
+#include "runtime/stores.h"
 
 typedef struct {
     ferry_view view;
@@ -45,8 +46,7 @@ static ferry_status check_stacks(ferry_pipeline *pipeline, stack *dst, stack *sr
                        "axis %d has %" PRId64 " frames in dst %s but %" PRId64 " in src %s",
                        dst->axis, frames, fy_shape_text(&dst->view.shape).text, given,
                        fy_shape_text(&src->view.shape).text);
-    if (fy_ranges_meet(fy_view_range(&dst->view), fy_view_range(&src->view)) &&
-        !overlaps_only_within_frames(*dst, *src))
+    if (fy_views_meet(&dst->view, &src->view) && !overlaps_only_within_frames(*dst, *src))
         return FY_FAIL(FERRY_UNSUPPORTED, "a frame of dst may overlap another frame of src");
     int64_t pending = fy_pending_frames(pipeline);
     if (pending == 0) return FERRY_OK;

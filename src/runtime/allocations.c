@@ -90,6 +90,11 @@ bool fy_allocation_is_live(uint64_t ticket) {
     return found && !fy_was_reset(found->gpu, found->resets);
 }
 
+void *fy_allocation_memory(uint64_t ticket, ferry_place place) {
+    const entry *found = find(ticket);
+    return found && found->allocation.place == place ? found->allocation.memory : NULL;
+}
+
 bool fy_begin_use(uint64_t ticket) {
     if (!ticket) return true;
     fy_lock(FY_LOCK_ALLOCATIONS);

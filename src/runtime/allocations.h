@@ -1,5 +1,5 @@
-/* The registry of live arrays, textures and pipelines. Views hold tickets into it, so that a copy
- * of a view cannot free twice and a view of freed memory is recognised. */
+/* The registry of live arrays, stores, textures and pipelines. Views hold tickets into it, so that
+ * a copy of a view cannot free twice and a view of freed memory is recognised. */
 #pragma once
 
 #include <ferry/ferry.h>
@@ -25,6 +25,9 @@ ferry_status fy_register_allocation(fy_allocation allocation, uint64_t *ticket);
 /* Neither takes a lock. The second also asks the driver whether a reset has destroyed it. */
 bool fy_is_registered(uint64_t ticket);
 bool fy_allocation_is_live(uint64_t ticket);
+
+/* The `memory` of a live allocation in that place, or else null. It takes no lock. */
+void *fy_allocation_memory(uint64_t ticket, ferry_place place);
 
 /* Hands the allocation to the caller. False if the ticket was already used. */
 bool fy_unregister_allocation(uint64_t ticket, fy_allocation *allocation);

@@ -1,12 +1,14 @@
 #include "runtime/arguments.h"
 
 #include "runtime/allocations.h"
+#include "runtime/stores.h"
 
 static ferry_status check_view(const ferry_view *view, const char *name,
                                bool (*is_live)(uint64_t ticket)) {
     if (view->status != FERRY_OK) return fy_replay_failure(view, name);
     FY_TRY(fy_check_fields(view, name));
-    if (!view->private_ticket || is_live(view->private_ticket)) return FERRY_OK;
+    if (!view->private_ticket || is_live(view->private_ticket))
+        return fy_check_selection(view, name);
     return FY_FAIL(FERRY_BAD_ARGUMENT,
                    "%s is a view of memory that has been freed, or lost in a reset of the GPU",
                    name);

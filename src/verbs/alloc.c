@@ -62,7 +62,11 @@ void ferry_free_async(ferry_view *view, ferry_stream stream) {
     if (!view) return;
     fy_name_call(__func__);
     fy_allocation array;
-    if (view->private_flags & FY_OWNS && fy_unregister_allocation(view->private_ticket, &array))
-        fy_return_segment_after(array.memory, stream);
+    if (view->private_flags & FY_OWNS && fy_unregister_allocation(view->private_ticket, &array)) {
+        if (array.place == FERRY_STORED)
+            array.release(&array);
+        else
+            fy_return_segment_after(array.memory, stream);
+    }
     *view = (ferry_view){0};
 }

@@ -62,6 +62,7 @@ ferry_status ferry_to_pitched_(ferry_box_ *box, ferry_view view, ferry_layout la
     fy_name_call("ferry_to_pitched");
     fy_order order;
     FY_TRY(fy_check_readable(&view, "view"));
+    FY_TRY(fy_check_in_memory(&view, "view"));
     FY_TRY(check_axes(&view.shape, layout, &order));
     int64_t n[3], step[3];
     for (int d = X; d <= Z; d++) {

@@ -1,5 +1,6 @@
 /* The public functions that check a view, or make a new one of the same memory. */
 #include "runtime/arguments.h"
+#include "runtime/stores.h"
 #include "view/derive.h"
 
 /* Checks `view`, and makes it one that does not own its memory. */
@@ -48,6 +49,7 @@ ferry_view ferry_permute(ferry_view view, const int *axes) {
 ferry_view ferry_reshape(ferry_view view, ferry_shape shape, ferry_layout order) {
     ferry_status status = begin(&view, __func__);
     if (status == FERRY_OK) status = fy_reshape(&view, &shape, order);
+    if (status == FERRY_OK) status = fy_check_selection(&view, "the reshaped view");
     return fy_finish_view(&view, status);
 }
 

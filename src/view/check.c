@@ -53,6 +53,9 @@ ferry_status fy_check_layout(ferry_layout layout, bool may_be_pitched) {
 
 ferry_status fy_check_place(ferry_place place, const char *name) {
     if (place == FERRY_AUTO || is_place(place)) return FERRY_OK;
+    if (place == FERRY_STORED)
+        return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is FERRY_STORED, which only ferry_wrap_store gives",
+                       name);
     return FY_FAIL(FERRY_BAD_ARGUMENT, "%s %d is not a place%s", name, place, swap_hint(place));
 }
 
@@ -76,7 +79,7 @@ ferry_status fy_check_fields(const ferry_view *view, const char *name) {
     if (fy_is_number(view))
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s is a number, which only a formula takes", name);
     FY_TRY(fy_check_shape(&view->shape, view->dtype, name));
-    if (!is_place(view->place))
+    if (!is_place(view->place) && view->place != FERRY_STORED)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has the invalid place %d", name, view->place);
     if (!view->data && fy_count(&view->shape) > 0)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "%s has a null pointer but the shape %s", name,
@@ -99,6 +102,13 @@ ferry_status fy_check_writable(const ferry_view *dst) {
         span += (dst->shape.dim[axis] - 1) * fy_abs(dst->stride[axis]);
     }
     return FERRY_OK;
+}
+
+ferry_status fy_check_in_memory(const ferry_view *view, const char *name) {
+    if (view->place != FERRY_STORED) return FERRY_OK;
+    return FY_FAIL(FERRY_UNSUPPORTED,
+                   "%s is in a store, and has no address; copy it to memory, or use ferry_blocks",
+                   name);
 }
 
 ferry_status fy_check_mode(ferry_mode mode) {

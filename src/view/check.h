@@ -15,6 +15,9 @@ ferry_status fy_check_fields(const ferry_view *view, const char *name);
 /* A valid view may be written if it is not read-only, and no element lies on top of another. */
 ferry_status fy_check_writable(const ferry_view *dst);
 
+/* For a call that needs the address of an element. */
+ferry_status fy_check_in_memory(const ferry_view *view, const char *name);
+
 ferry_status fy_check_mode(ferry_mode mode);
 ferry_status fy_check_convertible(const ferry_view *dst, const ferry_view *src);
 ferry_status fy_check_same_rank(const ferry_view *dst, const ferry_view *src);
