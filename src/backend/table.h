@@ -27,6 +27,9 @@ typedef struct {
     /* The bytes of memory that the process could use in the place. */
     int64_t (*capacity)(ferry_place place);
 
+    /* Those of them that no program holds now. */
+    int64_t (*free_bytes)(ferry_place place);
+
     /* `release` first waits for all work that might use the memory. */
     ferry_status (*allocate)(ferry_place place, int64_t bytes, char **memory);
     void (*release)(ferry_place place, char *memory);
@@ -49,7 +52,7 @@ typedef struct {
     /* The arrays are aligned, and on the queue's processor. It may rearrange the nest's axes. */
     ferry_status (*compute)(fy_queue queue, fy_computation *computation);
 
-    int64_t slab_bytes; /* a verb that works a slab at a time takes a share of this */
+    int64_t slab_bytes; /* see fy_slab_bytes */
 } fy_backend;
 
 /* A move that is under way on the CPU's threads. It is complete when its tasks are finished. */

@@ -230,6 +230,13 @@ void fy_return_segment_after(fy_segment *segment, ferry_stream stream) {
     keep(segment);
 }
 
+int64_t fy_free_bytes(ferry_place place) {
+    fy_lock(FY_LOCK_CACHE);
+    const int64_t cached = cache_of(place)->bytes;
+    fy_unlock(FY_LOCK_CACHE);
+    return fy_backend_of(place)->free_bytes(place) + cached;
+}
+
 static void empty_caches(void) {
     evict(FERRY_HOST, 0);
     evict(FERRY_PINNED, 0);

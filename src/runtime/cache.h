@@ -27,3 +27,6 @@ void fy_return_segment(fy_segment *segment);
 
 /* Does not wait. The memory's last use is ordered on the stream, or if that is null, on any. */
 void fy_return_segment_after(fy_segment *segment, ferry_stream stream);
+
+/* The memory that the place has free, or that the cache would give back. */
+int64_t fy_free_bytes(ferry_place place);

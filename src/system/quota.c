@@ -69,3 +69,14 @@ int64_t fy_cpu_quota(void) { return least_limit("cpu", cpus_of); }
 int64_t fy_memory_quota(void) {
     return fy_min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), least_limit("memory", bytes_of));
 }
+
+int64_t fy_available_memory(void) {
+    static const char field[] = "MemAvailable:";
+    int64_t bytes = fy_memory_quota();
+    FILE *file = fopen("/proc/meminfo", "re");
+    for (char line[PATH_BYTES]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, field, sizeof field - 1) == 0)
+            bytes = fy_min(bytes, strtoll(line + sizeof field - 1, NULL, 10) * FY_KIB);
+    if (file) fclose(file);
+    return bytes;
+}

@@ -8,3 +8,6 @@ int64_t fy_cpu_quota(void);
 
 /* The bytes of physical memory that the process may use. */
 int64_t fy_memory_quota(void);
+
+/* Those of them that it could take now, counting the page cache as free. */
+int64_t fy_available_memory(void);

@@ -18,6 +18,8 @@ static ferry_status describe(ferry_place place, char *text, size_t size) {
 
 static int64_t capacity(ferry_place place) { return fy_memory_quota(); }
 
+static int64_t free_bytes(ferry_place place) { return fy_available_memory(); }
+
 static ferry_status allocate(ferry_place place, int64_t bytes, char **memory) {
     return fy_allocate_host(bytes, memory);
 }
@@ -77,6 +79,7 @@ static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
 const fy_cpu_backend fy_cpu = {
     .local = {.describe = describe,
               .capacity = capacity,
+              .free_bytes = free_bytes,
               .allocate = allocate,
               .release = release,
               .allocate_scratch = allocate_scratch,

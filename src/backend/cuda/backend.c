@@ -110,6 +110,7 @@ static ferry_status sample(fy_queue queue, const fy_sampling *sampling) {
 const fy_gpu_backend fy_gpu = {
     .local = {.describe = describe,
               .capacity = fy_cuda_capacity,
+              .free_bytes = fy_cuda_free_bytes,
               .allocate = fy_cuda_allocate,
               .release = fy_cuda_release,
               .allocate_scratch = fy_cuda_allocate_scratch,

@@ -33,12 +33,15 @@ static ferry_status report(cudaError_t error, ferry_place place, int64_t bytes) 
                    bytes, fy_place_text(place).text, free_bytes);
 }
 
-int64_t fy_cuda_capacity(ferry_place gpu) {
+static int64_t ask_memory(ferry_place gpu, bool wants_total) {
     FY_DEVICE_GUARD_OR(gpu, 0);
     size_t free_bytes = 0, total = 0;
     if (cudaMemGetInfo(&free_bytes, &total)) cudaGetLastError();
-    return (int64_t)total;
+    return (int64_t)(wants_total ? total : free_bytes);
 }
+
+int64_t fy_cuda_capacity(ferry_place gpu) { return ask_memory(gpu, true); }
+int64_t fy_cuda_free_bytes(ferry_place gpu) { return ask_memory(gpu, false); }
 
 static void trim_pool(ferry_place gpu) {
     cudaMemPool_t pool = pools[fy_gpu_number(gpu)];

@@ -6,6 +6,7 @@
 enum { FY_SMALL_SCRATCH_BYTES = 8 * FY_MIB };
 
 int64_t fy_cuda_capacity(ferry_place gpu);
+int64_t fy_cuda_free_bytes(ferry_place gpu);
 void fy_cuda_trim_scratch(void);
 ferry_status fy_cuda_allocate(ferry_place place, int64_t bytes, char **memory);
 void fy_cuda_release(ferry_place place, char *memory);

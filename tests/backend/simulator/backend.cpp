@@ -173,6 +173,7 @@ bool record_event(fy_queue queue, fy_event *event) {
 constexpr fy_backend make_local() {
     fy_backend local = {};
     local.capacity = [](ferry_place) { return int64_t{1} << 30; };
+    local.free_bytes = [](ferry_place) { return sim::free_bytes(); };
     local.describe = [](ferry_place, char *text, size_t size) -> ferry_status {
         snprintf(text, size, "simulated");
         return FERRY_OK;

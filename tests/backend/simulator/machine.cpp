@@ -106,6 +106,11 @@ void insist(bool condition, const char *rule) {
     abort();
 }
 
+int64_t free_bytes() {
+    std::lock_guard lock(machine().mutex);
+    return std::clamp<int64_t>(machine().most_held - machine().held, 0, int64_t{1} << 30);
+}
+
 CUstream_st &stream_of(fy_queue queue) {
     insist(fy_is_gpu(queue.place), "a queue must be on a GPU");
     if (!queue.stream) return *machine().legacy[fy_gpu_number(queue.place)];

@@ -52,6 +52,7 @@ void wait_for_all(ferry_place place);
 
 char *allocate(ferry_place place, int64_t bytes, bool is_scratch);
 void release(char *memory);
+int64_t free_bytes();
 ferry_place place_of(const void *pointer);
 char *untagged(const void *pointer);
 
