@@ -11,6 +11,11 @@ enum { LEAST_RING_CHUNKS = 8 };
 /* Below 4 threads, shrink the ring's chunks so that they stay in L3. */
 enum { THREADS_FOR_FULL_CHUNKS = 4 };
 
+/* The scratch of a few transfers at once stays within an eighth of the memory limit. */
+static int64_t within_limit(int64_t bytes, const fy_hardware *hardware) {
+    return fy_min(bytes, fy_max(hardware->memory_limit / 64, hardware->gpu->least_chunk_bytes));
+}
+
 static int64_t distinct_elements(const fy_move *move, int side) {
     return fy_side_bytes(move, side) / fy_side_size(move, side);
 }
@@ -18,7 +23,8 @@ static int64_t distinct_elements(const fy_move *move, int side) {
 static void plan_overlap(fy_copy_plan *plan, const fy_hardware *hardware) {
     const fy_move *move = &plan->move;
     const int64_t most_bytes =
-        fy_is_gpu(plan->processor) ? hardware->gpu->in_place_bytes : CPU_IN_PLACE_BYTES;
+        fy_clamp(hardware->memory_limit, FY_MAX_ELEMENT,
+                 fy_is_gpu(plan->processor) ? hardware->gpu->in_place_bytes : CPU_IN_PLACE_BYTES);
     plan->buffer_type = fy_transfer_type(move, FY_DST);
     const int64_t size = fy_size(plan->buffer_type);
     int64_t elements = distinct_elements(move, FY_SRC), chunk_elements = fy_elements(move);
@@ -37,7 +43,8 @@ static void plan_relay(fy_copy_plan *plan, const fy_hardware *hardware) {
     const bool is_between_gpus = fy_is_gpu(move.place[far]);
     plan->buffer_type = is_between_gpus ? fy_transfer_type(&move, !far) : move.type[far];
     const int64_t size = fy_size(plan->buffer_type);
-    plan->buffer_bytes = fy_min(distinct_elements(&move, far) * size, hardware->gpu->relay_bytes);
+    plan->buffer_bytes = fy_min(distinct_elements(&move, far) * size,
+                                within_limit(hardware->gpu->relay_bytes, hardware));
     plan->chunks = fy_cut_chunks(&move, far, plan->buffer_bytes / size);
     plan->needs_far_buffer =
         is_between_gpus && (plan->buffer_type != move.type[far] || !fy_dma_can_reach(&move, far));
@@ -50,7 +57,7 @@ void fy_plan_ring(fy_copy_plan *plan, const fy_hardware *hardware) {
     plan->buffer_type = fy_transfer_type(&move, !plan->far);
     const int64_t size = fy_size(plan->buffer_type);
     plan->bus_bytes = distinct_elements(&move, plan->far) * size;
-    const int64_t most = hardware->gpu->staging_bytes *
+    const int64_t most = within_limit(hardware->gpu->staging_bytes, hardware) *
                          fy_min(hardware->threads, THREADS_FOR_FULL_CHUNKS) /
                          THREADS_FOR_FULL_CHUNKS;
     int64_t bytes = hardware->gpu->least_chunk_bytes;

@@ -17,4 +17,5 @@ typedef struct {
     const fy_gpu_limits *gpu;
     int threads;
     int64_t least_bypassing_bytes; /* the CPU writes a destination of this size past its caches */
+    int64_t memory_limit;
 } fy_hardware;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "runtime/allocations.h"
+#include "runtime/limit.h"
 #include "runtime/queue.h"
 #include "system/environment.h"
 #include "system/lock.h"
@@ -156,6 +157,8 @@ static ferry_status allocate(fy_segment *segment) {
 static ferry_status create(ferry_place place, ferry_place gpu, int64_t bytes, fy_segment **made) {
     /* Linux kills a process that runs out of memory, so on the host, room is made beforehand. */
     if (place == FERRY_HOST && bytes >= LEAST_HOST_BYTES) evict(place, limit_of(place) - bytes);
+    /* What an earlier verb has left must not add to a later one's peak. */
+    if (fy_has_memory_limit()) evict(place, fy_memory_limit() / 16);
     fy_segment *segment = fy_calloc(sizeof *segment);
     if (!segment) return FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
     *segment = (fy_segment){.bytes = bytes, .place = place, .gpu = gpu};

@@ -1,10 +1,12 @@
 #include <string.h>
 
+#include "runtime/limit.h"
 #include "runtime/staging.h"
 #include "transfer/routes.h"
 
 static fy_hardware this_machine(void) {
-    return (fy_hardware){&fy_gpu.limits, fy_thread_count(), fy_cpu.least_bypassing_bytes()};
+    return (fy_hardware){&fy_gpu.limits, fy_thread_count(), fy_cpu.least_bypassing_bytes(),
+                         fy_memory_limit()};
 }
 
 void fy_plan_copy_here(fy_copy_plan *plan, const ferry_view *dst, const ferry_view *src,

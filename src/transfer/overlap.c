@@ -1,4 +1,5 @@
 /* Moves whose sides share memory. */
+#include "runtime/limit.h"
 #include "transfer/routes.h"
 
 /* A chunk that moves further than its own length needs no scratch. */
@@ -15,6 +16,7 @@ static ferry_status move_chunk(fy_queue queue, fy_move *chunk, fy_buffer scratch
 ferry_status fy_run_overlapping(fy_queue queue, const fy_copy_plan *plan) {
     const int64_t count = plan->chunks.boxes;
     fy_buffer scratch = {NULL, plan->buffer_type, queue.place, false};
+    FY_TRY(fy_check_memory_limit(plan->buffer_bytes, "a temporary for the overlap of dst and src"));
     FY_TRY(fy_allocate_scratch(queue, plan->buffer_bytes, &scratch.data));
     ferry_status status = FERRY_OK;
     for (int64_t i = 0; i < count && status == FERRY_OK; i++) {

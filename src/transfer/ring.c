@@ -4,6 +4,7 @@
  * are in flight at once, each in a slot. */
 #include <sched.h>
 
+#include "runtime/limit.h"
 #include "runtime/staging.h"
 #include "transfer/routes.h"
 
@@ -117,6 +118,8 @@ static ferry_status take_buffers(ring *r, ferry_place gpu) {
         fy_min(r->plan->chunks.boxes, fy_max(fy_ceil_div(bytes, r->chunk_bytes), MOST_SLOTS));
     r->buffers_per_staging = fy_gpu.limits.staging_bytes / r->chunk_bytes;
     int64_t staging = fy_min(fy_ceil_div(wanted, r->buffers_per_staging), MOST_STAGING_BUFFERS);
+    /* An upload and a download together take at most half of the memory limit. */
+    staging = fy_clamp(fy_memory_limit() / 4 / fy_gpu.limits.staging_bytes, 1, staging);
     FY_TRY(fy_take_staging(gpu, r->staging, (int)staging, &r->staging_count));
     r->buffers = fy_min(wanted, r->staging_count * r->buffers_per_staging);
     r->slots = (int)fy_min(r->buffers, MOST_SLOTS);

@@ -36,6 +36,9 @@ ferry_status fy_close_workspace(fy_workspace *space, ferry_status status);
 /* Valid until the workspace is closed. */
 ferry_status fy_take_scratch(fy_workspace *space, int64_t bytes, char **memory);
 
+/* A verb that works a slab at a time takes a share of this. */
+int64_t fy_slab_bytes(const fy_workspace *space);
+
 bool fy_is_usable(const fy_workspace *space, const ferry_view *view, fy_needs needs);
 
 /* A usable array at `data`, which is row-major unless it needs another order. */

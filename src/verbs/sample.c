@@ -84,7 +84,7 @@ static ferry_status sample(job *j, const ferry_view *dst, const ferry_view *coor
     if (!is_staged[FY_DST] && !is_staged[FY_SRC]) return sample_directly(j, dst, *coordinates);
 
     int64_t count = fy_count(&dst->shape);
-    if (!overlaps) count = fy_min(count, j->space.backend->slab_bytes / SLAB_BYTES_PER_POINT);
+    if (!overlaps) count = fy_clamp(fy_slab_bytes(&j->space) / SLAB_BYTES_PER_POINT, 1, count);
     for (int side = 0; side < 2; side++) {
         int64_t values = side == FY_SRC ? count * j->texture->shape.rank : count;
         if (is_staged[side])

@@ -29,7 +29,7 @@ static fy_needs texel_needs(const ferry_texture *texture) {
 static ferry_status fill_in_slabs(fy_workspace *space, const ferry_texture *texture,
                                   const ferry_view *src) {
     const int64_t *n = src->shape.dim, row_bytes = n[0] * fy_size(texture->dtype);
-    int64_t most_rows = fy_max(space->backend->slab_bytes / 4 / row_bytes, 1);
+    int64_t most_rows = fy_max(fy_slab_bytes(space) / 4 / row_bytes, 1);
     int64_t rows = fy_min(n[1], most_rows), planes = fy_min(n[2], most_rows / rows);
     char *scratch = NULL;
     FY_TRY(fy_take_scratch(space, planes * rows * row_bytes, &scratch));

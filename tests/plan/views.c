@@ -14,7 +14,8 @@ static const fy_gpu_limits tiny_gpu = {.launch_elements = 500,
                                        .relay_bytes = 1024,
                                        .least_chunk_bytes = 256,
                                        .staging_bytes = 1024};
-const fy_hardware large_machine = {&large_gpu, 16, 16 << 20}, tiny_machine = {&tiny_gpu, 3, 4096};
+const fy_hardware large_machine = {&large_gpu, 16, 16 << 20, FY_MAX_BYTES},
+                  tiny_machine = {&tiny_gpu, 3, 4096, FY_MAX_BYTES};
 
 int seed_test(void **state) {
     restart_random();

@@ -174,7 +174,8 @@ void fy_run_cpu_plan(const fy_local_plan *plan) {
 
 void fy_cpu_move(const fy_move *move) {
     fy_local_plan plan;
-    const fy_hardware hardware = {NULL, fy_thread_count(), fy_least_bypassing_bytes()};
+    const fy_hardware hardware = {.threads = fy_thread_count(),
+                                  .least_bypassing_bytes = fy_least_bypassing_bytes()};
     fy_plan_cpu_move(&plan, move, hardware.threads, fy_should_bypass_cache(move, &hardware));
     fy_run_cpu_plan(&plan);
 }
