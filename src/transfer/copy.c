@@ -3,6 +3,8 @@
 #include "runtime/limit.h"
 #include "runtime/staging.h"
 #include "transfer/routes.h"
+#include "transfer/stored.h"
+#include "view/stored.h"
 
 static fy_hardware this_machine(void) {
     return (fy_hardware){&fy_gpu.limits, fy_thread_count(), fy_cpu.least_bypassing_bytes(),
@@ -87,6 +89,7 @@ static ferry_status run_plan(fy_queue queue, fy_copy_plan *plan) {
 
 ferry_status fy_copy(fy_queue queue, const ferry_view *dst, const ferry_view *src) {
     if (fy_count(&dst->shape) == 0) return FERRY_OK;
+    if (fy_is_stored(dst) || fy_is_stored(src)) return fy_copy_stored(queue, dst, src);
     fy_copy_plan plan;
     fy_plan_copy_here(&plan, dst, src, queue.place);
     if (plan.route == FY_ROUTE_NOTHING) return FERRY_OK;

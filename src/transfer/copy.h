@@ -1,4 +1,5 @@
-/* Copies between valid views in any two places. The queue may be on any processor. */
+/* Copies between valid views in any two places, but not two stores. The queue may be on any
+ * processor. */
 #pragma once
 
 #include "plan/copy.h"
