@@ -411,6 +411,29 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_commit(ferry_view *view);
  * FERRY_NO_MEMORY. 0 restores the default: FERRY_MEMORY_MIB, else the memory that is free. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_memory_limit(size_t bytes);
 
+/* This thread's verbs that work in blocks call `report` between them, on this thread, with the
+ * share that is done, and at the end with 1. An answer other than 0 cancels the verb. NULL ends
+ * this. */
+FERRY_API void ferry_set_progress(int (*report)(double done, void *user), void *user);
+
+/* Processes that share blocks. <ferry/mpi.h> makes one of a communicator. All call each function
+ * together, on the thread that called ferry_share_blocks. */
+typedef struct ferry_team {
+    int32_t rank, size;
+    /* Replaces each value by the least that any rank has there. */
+    ferry_status (*minimum)(int64_t *values, int count, void *user);
+    ferry_status (*broadcast)(void *data, size_t bytes, int root, void *user);
+    void *user;
+    int64_t reserved[4]; /* must be zero */
+} ferry_team;
+
+/* Calls `work`, in which all ranks make the same calls on the same data. They share the blocks of
+ * each verb that writes a store or reduces one, and each gets all of a reduction. A failure of such
+ * a verb or of `work`, on any rank, is a failure of this call and of those verbs on all. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_share_blocks(const ferry_team *team,
+                                                           ferry_status (*work)(void *user),
+                                                           void *user);
+
 /* ---- Textures: arrays that are read at fractional indices ------------------------------------
  * Indices are in the source's own axis order, and a whole index gives the stored value. Beyond its
  * ends the array goes on as `mode` would pad it. A NaN index counts as minus infinity. */
