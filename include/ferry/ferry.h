@@ -405,7 +405,47 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_commit(ferry_view *view);
  * A verb cuts what is stored, or does not fit, into blocks whose reading, upload, work, download
  * and writing overlap. ferry_blocks does the same for your own work. */
 
+/* The views are dense and row-major, on the place that does the work. A source comes with its halo,
+ * except on an axis where it has length 1, which it keeps. The stage may overwrite the sources. */
+typedef struct ferry_block {
+    ferry_view dst;
+    const ferry_view *src;
+    int count;
+    int64_t origin[FERRY_MAX_RANK]; /* of dst, in the whole destination */
+} ferry_block;
+
+/* Queues the work that writes all of block->dst. It is called on the caller's thread, with the
+ * block's GPU current; on the host, the stream is NULL. */
+typedef ferry_status (*ferry_block_stage)(const ferry_block *block, ferry_stream stream,
+                                          void *user);
+
 #define FERRY_MAX_PLACES 16
+
+typedef struct ferry_blocks_options {
+    int64_t halo[FERRY_MAX_RANK]; /* the neighbours that the stage reads on each side */
+    ferry_mode mode;              /* what lies beyond the ends of a source */
+    double value;                 /* for FERRY_CONSTANT */
+    /* Such an axis is never cut, has no halo, and may have any length in each array. */
+    int32_t is_whole[FERRY_MAX_RANK];
+    int64_t work_bytes; /* that the stage allocates for each element of a block, with its halo */
+    /* Taken in turn, up to the first zero; by default dst's GPU, else a source's, else FERRY_AUTO
+     */
+    ferry_place places[FERRY_MAX_PLACES];
+    int64_t reserved[4]; /* must be zero */
+} ferry_blocks_options;
+
+/* There are up to FERRY_MAX_OPERANDS sources, with dst's rank or rank 0. dst may be one of them.
+ * It is complete on return. If the stage fails, dst may be partly written. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_blocks(ferry_view dst, const ferry_view *src,
+                                                     int count, ferry_block_stage stage, void *user,
+                                                     const ferry_blocks_options *options);
+
+/* Describes the blocks that ferry_blocks would take now, cut to fit `size`. The wording may change.
+ */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_explain_blocks(ferry_view dst, const ferry_view *src,
+                                                             int count,
+                                                             const ferry_blocks_options *options,
+                                                             char *text, size_t size);
 
 /* The most working memory that a verb takes, on each GPU and on the host. What cannot fit gives
  * FERRY_NO_MEMORY. 0 restores the default: FERRY_MEMORY_MIB, else the memory that is free. */
