@@ -1,6 +1,7 @@
 /* ferry_pad: the interior is a copy, and the border is made where the destination lives. */
 #include <string.h>
 
+#include "blocks/copy.h"
 #include "runtime/arguments.h"
 #include "verbs/verbs.h"
 #include "view/derive.h"
@@ -81,6 +82,7 @@ static fy_border border_around(const ferry_view *src, const ferry_pad_options *o
 static ferry_status run(const ferry_view *dst, const ferry_view *src, const fy_border *border,
                         ferry_stream stream) {
     if (fy_count(&dst->shape) == 0) return FERRY_OK;
+    if (fy_copies_in_blocks(dst, src, stream)) return fy_pad_in_blocks(dst, src, border, stream);
     fy_queue queue;
     FY_TRY(fy_begin_verb(&queue, (ferry_place[]){dst->place, src->place}, 2, stream));
     return fy_end_verb(queue, fy_pad(queue, dst, src, border));

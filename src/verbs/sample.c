@@ -1,4 +1,5 @@
 /* ferry_sample. A view that the sampler cannot use as it is passes through scratch, in chunks. */
+#include "blocks/job.h"
 #include "plan/grid.h"
 #include "runtime/arguments.h"
 #include "verbs/verbs.h"
@@ -133,6 +134,31 @@ static ferry_status run(fy_queue queue, const ferry_view *dst, const ferry_textu
     return fy_close_workspace(&j.space, sample(&j, dst, coordinates));
 }
 
+static ferry_status sample_block(fy_queue queue, const ferry_view *views, const fy_region *block,
+                                 void *texture) {
+    ferry_view dst = views[0];
+    fy_drop_axis(&dst, 0);
+    return run(queue, &dst, texture, &views[1]);
+}
+
+/* dst gets a first axis too, to line up with the coordinates. */
+static ferry_status sample_in_blocks(fy_queue queue, const ferry_view *dst, ferry_texture *texture,
+                                     const ferry_view *coordinates) {
+    ferry_view lined_up = *dst;
+    lined_up.shape = coordinates->shape;
+    lined_up.shape.dim[0] = 1;
+    for (int a = 0; a < dst->shape.rank; a++) lined_up.stride[a + 1] = dst->stride[a];
+    fy_block_call *call = NULL;
+    FY_TRY(fy_begin_blocks(&call, queue, &(fy_processors){1, {texture->place}}, fy_is_stored(dst)));
+    fy_block_job *blocks = fy_new_job(call, &lined_up);
+    blocks->view[blocks->arrays++] = *coordinates;
+    blocks->is_whole[0] = true;
+    blocks->work_bytes = FY_MAX_ELEMENT; /* for values and coordinates of another type */
+    blocks->stage = sample_block;
+    blocks->context = texture;
+    return fy_end_blocks(call, fy_run_job(call, 1));
+}
+
 ferry_status ferry_sample(ferry_view dst, ferry_texture texture, ferry_view coordinates,
                           ferry_stream stream) {
     fy_name_call(__func__);
@@ -141,5 +167,7 @@ ferry_status ferry_sample(ferry_view dst, ferry_texture texture, ferry_view coor
     fy_queue queue;
     FY_TRY(fy_begin_verb_in_primary(
         &queue, (ferry_place[]){texture.place, dst.place, coordinates.place}, 3, stream));
+    if (fy_is_stored(&dst) || fy_is_stored(&coordinates))
+        return fy_end_verb(queue, sample_in_blocks(queue, &dst, &texture, &coordinates));
     return fy_end_verb(queue, run(queue, &dst, &texture, &coordinates));
 }

@@ -7,6 +7,9 @@
 /* Gives the view recorded memory in its place, and the ticket for it. */
 ferry_status fy_allocate(ferry_view *view, int64_t bytes, ferry_place pinning_gpu);
 
-ferry_status fy_fill(fy_queue queue, const ferry_view *dst, const fy_element *value);
+/* ferry_fill, for a dst that has been checked and is not empty. */
+ferry_status fy_fill_verb(const ferry_view *dst, double value, ferry_stream stream);
+
+/* Neither view is stored. */
 ferry_status fy_pad(fy_queue queue, const ferry_view *dst, const ferry_view *src,
                     const fy_border *border);
