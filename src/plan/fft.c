@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/cpu_sweep.h"
 #include "plan/sweep_costs.h"
 
 /* Each call to cuFFT takes a launch, so a sweep of several calls needs this much work in each. */
@@ -283,4 +284,33 @@ void fy_plan_fft(fy_fft_plan *plan, const fy_fft_problem *problem, const ferry_v
         reserve_dense_arrays(plan, problem, i);
     }
     if (join_steps(&joined, problem) && step_cost(&joined, problem, 0) < cost) *plan = joined;
+}
+
+/* cuFFT's work area is at most the size of its complex data, or eight times that for Bluestein's
+ * algorithm. The CPU's is a few MiB for each thread, which do not count, unless a signal is split.
+ */
+static int64_t most_work_bytes(const fy_fft_plan *plan, const fy_sweep *sweep) {
+    if (!fy_is_gpu(plan->processor)) {
+        fy_cpu_sweep_plan cpu;
+        fy_plan_cpu_sweep(&cpu, sweep);
+        const bool is_long = cpu.method == FY_SPLIT && cpu.buffer_bytes[FY_SRC] > 4 * FY_MIB;
+        return is_long ? cpu.buffer_bytes[FY_SRC] + cpu.buffer_bytes[FY_DST] : 0;
+    }
+    bool is_smooth = fy_without_factors(sweep->n, 127) == 1;
+    for (int i = 0; i < FY_SLOWER_AXES && sweep->slower[i]; i++)
+        is_smooth &= fy_without_factors(sweep->slower[i], 127) == 1;
+    const int64_t points = fy_elements(&sweep->signals) * (fy_complex_points(sweep) + 1);
+    return points * fy_size(sweep->complex_type) * (is_smooth ? 1 : 8);
+}
+
+int64_t fy_most_fft_bytes(const fy_fft_plan *plan, const fy_fft_problem *problem) {
+    int64_t bytes = 0;
+    for (int i = 0; i < plan->steps; i++) {
+        fy_step_views views;
+        fy_view_step(&views, plan, problem, i);
+        if (!plan->step[i].uses_kernel) bytes = fy_max(bytes, most_work_bytes(plan, &views.sweep));
+    }
+    for (int array = 0; array < FY_FFT_ARRAYS && plan->steps; array++)
+        bytes += plan->scratch_bytes[array];
+    return bytes;
 }

@@ -77,6 +77,9 @@ void fy_view_step(fy_step_views *views, const fy_fft_plan *plan, const fy_fft_pr
 fy_sweep fy_scaling_copy(const fy_step_views *views, const fy_fft_problem *problem, int side,
                          ferry_view *written);
 
+/* The most memory that the plan takes, with an allowance for its back end's work area. */
+int64_t fy_most_fft_bytes(const fy_fft_plan *plan, const fy_fft_problem *problem);
+
 /* Whether cuFFT can do the sweep, in one call for each index of the signals' second axis. */
 bool fy_suits_library(const fy_sweep *sweep);
 

@@ -1,7 +1,11 @@
 /* ferry_fft: all plans and memory are in hand before the first sweep, so that a transform which is
  * refused has written nothing. */
+#include "verbs/fft.h"
+
+#include "blocks/job.h"
 #include "plan/sweep_kernel.h"
 #include "runtime/arguments.h"
+#include "runtime/limit.h"
 #include "system/shortage.h"
 #include "verbs/verbs.h"
 
@@ -10,7 +14,10 @@ typedef struct {
     fy_fft_plan plan;
     fy_workspace space;
     ferry_place processor;
+    ferry_norm norm;
     fy_work_area work;
+    bool is_block;   /* so its scratch is part of a plan that fits the limit */
+    bool lacks_room; /* it has failed for want of scratch, and so written nothing */
 } job;
 
 static const fy_element zero;
@@ -102,11 +109,19 @@ static ferry_view plan(job *j, const ferry_view *dst, const ferry_view *src) {
     return corner;
 }
 
+static ferry_status check_limit(const job *j) {
+    if (!fy_has_memory_limit()) return FERRY_OK;
+    return fy_check_memory_limit(fy_most_fft_bytes(&j->plan, &j->problem), "the FFT's scratch");
+}
+
 static ferry_status transform(job *j, const ferry_view *dst, const ferry_view *src) {
     if (fy_count(&src->shape) == 0) return fy_fill(j->space.queue, dst, &zero);
     const ferry_view corner = plan(j, dst, src);
     if (j->plan.steps == 0) return pad_with_zeros(j, dst, src);
-    FY_TRY(prepare(j));
+    ferry_status status = j->is_block ? FERRY_OK : check_limit(j);
+    if (status == FERRY_OK) status = prepare(j);
+    j->lacks_room = status == FERRY_NO_MEMORY;
+    FY_TRY(status);
     FY_TRY(run_steps(j, &corner));
     return pad_with_zeros(j, dst, &corner);
 }
@@ -123,12 +138,47 @@ static ferry_status define(job *j, const ferry_view *dst, const ferry_view *src,
     FY_TRY(fy_resolve_place(&place));
     j->processor = fy_processor_of(place);
     j->work = (fy_work_area){NULL, 0};
+    j->norm = options->norm;
+    j->is_block = j->lacks_room = false;
     return FERRY_OK;
 }
 
 static ferry_status run(job *j, fy_queue queue, const ferry_view *dst, const ferry_view *src) {
     FY_TRY(fy_open_workspace(&j->space, queue, j->processor, (const ferry_view *[]){dst, src}, 2));
     return fy_close_workspace(&j->space, transform(j, dst, src));
+}
+
+ferry_status fy_fft(fy_queue queue, const ferry_view *dst, const ferry_view *src,
+                    const ferry_fft_options *options) {
+    job j = {.processor = queue.place, .is_block = true};
+    FY_TRY(fy_define_fft(&j.problem, dst, src, options));
+    return run(&j, queue, dst, src);
+}
+
+int64_t fy_fft_scratch_bytes(ferry_place processor, const ferry_view *dst, const ferry_view *src,
+                             const ferry_fft_options *options) {
+    job j = {.processor = processor};
+    if (fy_define_fft(&j.problem, dst, src, options) != FERRY_OK) return 0;
+    plan(&j, dst, src);
+    return fy_most_fft_bytes(&j.plan, &j.problem);
+}
+
+static fy_fft_request request_of(const job *j, const ferry_view *dst, const ferry_view *src) {
+    return (fy_fft_request){dst,          src,
+                            &j->problem,  j->norm,
+                            j->processor, .is_needed = fy_is_stored(dst) || fy_is_stored(src)};
+}
+
+static ferry_status run_whole_or_in_blocks(job *j, fy_queue queue, const ferry_view *dst,
+                                           const ferry_view *src, ferry_stream stream) {
+    fy_fft_request request = request_of(j, dst, src);
+    bool is_done = false;
+    if (fy_prefers_blocks((const ferry_view *[]){dst, src}, 2, j->processor, stream))
+        FY_TRY(fy_fft_in_blocks(&request, queue, &is_done));
+    if (is_done) return FERRY_OK;
+    const ferry_status status = run(j, queue, dst, src);
+    request.is_needed = true;
+    return j->lacks_room ? fy_fft_in_blocks(&request, queue, &is_done) : status;
 }
 
 ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *options,
@@ -140,7 +190,7 @@ ferry_status ferry_fft(ferry_view dst, ferry_view src, const ferry_fft_options *
     fy_queue queue;
     FY_TRY(fy_begin_verb_in_primary(&queue, (ferry_place[]){j.processor, dst.place, src.place}, 3,
                                     stream));
-    return fy_end_verb(queue, run(&j, queue, &dst, &src));
+    return fy_end_verb(queue, run_whole_or_in_blocks(&j, queue, &dst, &src, stream));
 }
 
 ferry_status ferry_explain_fft(ferry_view dst, ferry_view src, const ferry_fft_options *options,
@@ -150,6 +200,15 @@ ferry_status ferry_explain_fft(ferry_view dst, ferry_view src, const ferry_fft_o
     job j;
     FY_TRY(define(&j, &dst, &src, options));
     plan(&j, &dst, &src);
-    fy_describe_fft(&j.plan, &j.problem, text, size);
+    fy_fft_request request = request_of(&j, &dst, &src);
+    request.text = text;
+    request.size = size;
+    request.is_needed |= fy_most_fft_bytes(&j.plan, &j.problem) > fy_memory_limit();
+    bool is_done = false;
+    if (j.plan.steps > 0 &&
+        (request.is_needed ||
+         fy_prefers_blocks((const ferry_view *[]){&dst, &src}, 2, j.processor, NULL)))
+        FY_TRY(fy_fft_in_blocks(&request, (fy_queue){FERRY_HOST, NULL}, &is_done));
+    if (!is_done) fy_describe_fft(&j.plan, &j.problem, text, size);
     return FERRY_OK;
 }
