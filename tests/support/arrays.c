@@ -16,7 +16,7 @@ static void copy_bytes(ferry_place place, void *dst, const void *src, int64_t by
 arena arena_create(ferry_place place, int64_t bytes) {
     bytes += bytes == 0;
     arena a = {ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR, place),
-               malloc((size_t)bytes + 8), bytes};
+               malloc((size_t)bytes + 8), .bytes = bytes};
     assert_ok(a.buffer.status);
     for (int64_t at = 0; at < bytes; at += 8)
         memcpy(a.expected + at, &(uint64_t){random_bits()}, 8);
@@ -25,6 +25,7 @@ arena arena_create(ferry_place place, int64_t bytes) {
 }
 
 void arena_free(arena *a) {
+    if (a->store) a->free_store(a->store);
     ferry_free(&a->buffer);
     free(a->expected);
 }

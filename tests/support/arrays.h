@@ -8,6 +8,8 @@ typedef struct {
     ferry_view buffer;
     char *expected;
     int64_t bytes;
+    struct test_store *store; /* null, or what keeps its values here; see stores.h */
+    void (*free_store)(struct test_store *);
 } arena;
 
 arena arena_create(ferry_place place, int64_t bytes);

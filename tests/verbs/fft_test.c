@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "support/arrays.h"
 #include "support/device.h"
+#include "support/stores.h"
 
 static ferry_view doubles(ferry_shape shape) {
     ferry_view view = ferry_alloc(FERRY_C128, shape, FERRY_ROW_MAJOR, FERRY_HOST);
@@ -178,6 +178,48 @@ static void random_transforms(void **state) {
 static void random_long_transforms(void **state) {
     const ferry_place place = site(state);
     for (int i = 0; i < case_count(150); i++) check_random_transform(i, place, true);
+}
+
+/* Returns whether dst was written in more than one pass. */
+static bool check_blocked_transform(int number, ferry_place place) {
+    problem f = random_problem(false);
+    const ferry_dtype real = one_in(2) ? FERRY_F64 : FERRY_F32, cplx = real + FERRY_C64 - FERRY_F32;
+    const bool is_in_place = f.options.kind <= FERRY_FFT_INVERSE && one_in(3);
+    const bool takes_real = f.options.kind == FERRY_FFT_REAL_FORWARD || one_in(4);
+    array dst =
+        array_anywhere(place, f.options.kind == FERRY_FFT_REAL_INVERSE ? real : cplx, f.dst, false);
+    array src =
+        is_in_place ? dst : array_anywhere(place, takes_real ? FERRY_I16 : cplx, f.src, true);
+    for (int a = 0; a < f.src.rank; a++)
+        src.view.shape.dim[a] = src.mirror.shape.dim[a] = f.src.dim[a];
+    fill_with_noise(&src.mirror);
+    arena_reset(&src.memory);
+    ferry_view expected = reference_fft(&f, &src.mirror);
+    f.options.place = place;
+    assert_ok_in_blocks(&dst.memory, element_count(f.size) / 4,
+                        ferry_fft(dst.view, src.view, &f.options, NULL));
+    const char *what = describe_case(number, dst.view, src.view);
+    char *copy = arena_read(&dst.memory);
+    const ferry_view actual = arena_mirror(&dst.memory, in_arena(&dst), copy);
+    assert_close(&actual, &expected, what);
+    reference_pad(&dst.mirror, &actual, NULL);
+    arena_check(&dst.memory, NULL, what);
+    arena_check(&src.memory, NULL, what);
+    const bool has_passes = dst.memory.store && dst.memory.store->elements_read > 0 &&
+                            dst.memory.store->elements_written > element_count(f.dst);
+    if (!is_in_place) arena_free(&src.memory);
+    arena_free(&dst.memory);
+    ferry_free(&expected);
+    free(copy);
+    return has_passes;
+}
+
+static void random_blocked_ffts(void **state) {
+    const ferry_place place = site(state);
+    const int count = case_count(is_gpu(place) && !device_is_simulated() ? 200 : 600);
+    int with_passes = 0;
+    for (int i = 0; i < count; i++) with_passes += check_blocked_transform(i, place);
+    assert_true(with_passes >= count / 20);
 }
 
 static ferry_view host(void *data, ferry_dtype dtype, ferry_shape shape) {
@@ -361,6 +403,7 @@ static void impossible_shapes_are_refused(void **state) {
 
 TEST_LIST(fft_tests, ON_HOST(shapes_match_numpy), ON_HOST(impossible_shapes_are_refused),
           EVERYWHERE(random_transforms), EVERYWHERE(random_long_transforms),
-          EVERYWHERE(a_plan_is_explained), EVERYWHERE(axes_keep_their_order),
-          EVERYWHERE(inverse_real_keeps_its_input), EVERYWHERE(real_round_trips),
-          ON_GPU(batch_past_32_bits), EVERYWHERE(threads_share_the_plans), ON_HOST(fast_sizes));
+          EVERYWHERE(random_blocked_ffts), EVERYWHERE(a_plan_is_explained),
+          EVERYWHERE(axes_keep_their_order), EVERYWHERE(inverse_real_keeps_its_input),
+          EVERYWHERE(real_round_trips), ON_GPU(batch_past_32_bits),
+          EVERYWHERE(threads_share_the_plans), ON_HOST(fast_sizes));

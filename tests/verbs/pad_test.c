@@ -1,7 +1,7 @@
 /* The conformance suite for ferry_pad. */
 #include <stdlib.h>
 
-#include "support/arrays.h"
+#include "support/stores.h"
 
 /* Picks the options, and returns the source's shape. */
 static ferry_shape random_inside(ferry_shape outside, ferry_pad_options *options) {
@@ -36,6 +36,25 @@ static void random_pads(void **state) {
         const char *what = describe_case(i, dst.view, src.view);
         arena_check(&dst.memory, dst.view.dtype == from ? NULL : &dst.view, what);
         arena_check(&src.memory, NULL, what);
+        arena_free(&dst.memory);
+        arena_free(&src.memory);
+    }
+}
+
+static void random_blocked_pads(void **state) {
+    const ferry_place place = site(state);
+    for (int i = 0; i < case_count(300); i++) {
+        ferry_pad_options options;
+        const ferry_shape outside = random_shape(10000), inside = random_inside(outside, &options);
+        const ferry_dtype from = random_type();
+        array src = array_anywhere(place, from, inside, true);
+        array dst = array_anywhere(place, random_target(from), outside, false);
+        const ferry_view written = in_arena(&dst);
+        reference_pad(&dst.mirror, &src.mirror, &options);
+        assert_ok_in_blocks(&dst.memory, element_count(outside),
+                            ferry_pad(dst.view, src.view, &options, NULL));
+        arena_check(&dst.memory, dst.view.dtype == from ? NULL : &written,
+                    describe_case(i, dst.view, src.view));
         arena_free(&dst.memory);
         arena_free(&src.memory);
     }
@@ -161,5 +180,5 @@ static void unusable_constants_are_refused(void **state) {
 }
 
 TEST_LIST(pad_tests, EVERYWHERE(random_constants), EVERYWHERE(unusable_constants_are_refused),
-          EVERYWHERE(random_pads), EVERYWHERE(random_pads_within_one_array),
-          EVERYWHERE(modes_match_numpy));
+          EVERYWHERE(random_pads), EVERYWHERE(random_blocked_pads),
+          EVERYWHERE(random_pads_within_one_array), EVERYWHERE(modes_match_numpy));
