@@ -1,4 +1,4 @@
-add_library(ferry_mpi SHARED call.c halos.c chunks.c shares.c)
+add_library(ferry_mpi SHARED blocks.c call.c halos.c chunks.c shares.c)
 add_library(ferry::mpi ALIAS ferry_mpi)
 target_link_libraries(ferry_mpi PUBLIC ferry MPI::MPI_C PRIVATE Threads::Threads)
 target_compile_options(ferry_mpi PRIVATE -Wconversion)

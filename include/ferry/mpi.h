@@ -40,6 +40,12 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_mpi_exchange_halos(ferry_view arra
                                                                  const int64_t *widths,
                                                                  MPI_Comm comm);
 
+/* Calls `work` on each rank, as ferry_share_blocks does. In it, the ranks share the blocks of each
+ * verb that writes a store or reduces one. Each rank wraps the same data as its own store, and what
+ * one has written the others must be able to read. No two ranks write one chunk. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_mpi_share_blocks(ferry_status (*work)(void *user),
+                                                               void *user, MPI_Comm comm);
+
 #ifdef __cplusplus
 }
 #endif

@@ -22,8 +22,9 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
-def test_library(device, ranks, tmp_path):
-    printed = mpirun(ranks, BIN / "ferry_mpi_tests", folder=tmp_path)
+@pytest.mark.parametrize("program", ["ferry_mpi_tests", "ferry_mpi_block_tests"])
+def test_library(device, program, ranks, tmp_path):
+    printed = mpirun(ranks, BIN / program, folder=tmp_path)
     assert f"passed on the {'CPU' if device == 'cpu' else 'GPU'}" in printed
 
 
