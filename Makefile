@@ -7,7 +7,7 @@ SUITES ?= all bench/seven.tsv
 FUZZ_SECONDS ?= 60
 
 # The Python that has what the tests need, or else one of the build's own.
-MODULES = numpy scipy h5py pytest hypothesis nanobind build.env
+MODULES = numpy scipy h5py zarr dask.array pytest hypothesis nanobind build.env
 PYTHON ?= $(shell python3 -I -c '$(MODULES:%=import %;) assert numpy.__version__ > "2"; \
     import sys; print(sys.executable)' 2>/dev/null || echo $(CURDIR)/build/venv/bin/python)
 

@@ -1,15 +1,18 @@
 """Fast, correct copies of N-d arrays between host memory and NVIDIA GPUs.
 
-Every function takes anything with DLPack, the buffer protocol or __cuda_array_interface__.
+Every function takes anything with DLPack, the buffer protocol or __cuda_array_interface__, and
+arrays that can only be sliced, such as those of h5py and Zarr.
 """
 
 from . import _core, fft
 from ._array import Array
+from ._blocks import map_blocks, set_memory_limit
 from ._compute import compute
 from ._core import copy, explain, free_cached, gpu_count, wait
 from ._create import asarray, empty, zeros
 from ._pad import pad
 from ._pipeline import pipeline
+from ._progress import progress
 from ._stage import Stream
 from ._texture import Texture
 
@@ -28,8 +31,11 @@ __all__ = [
     "fft",
     "free_cached",
     "gpu_count",
+    "map_blocks",
     "pad",
     "pipeline",
+    "progress",
+    "set_memory_limit",
     "wait",
     "zeros",
 ]

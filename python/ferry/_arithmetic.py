@@ -118,7 +118,10 @@ def binary(operation: np.ufunc, a: Any, b: Any, out: View | None = None) -> View
 
 
 def copy_as(view: View, code: int, place: int) -> View:
-    result = _core.allocate(code, view.shape, False, place)
+    """A copy of a stored array is made in memory."""
+    result = _core.allocate(
+        code, view.shape, False, _names.HOST if place == _names.STORED else place
+    )
     _core.copy(result, view, casting="unsafe")
     return result
 

@@ -126,7 +126,7 @@ class Array:
 
     @property
     def place(self) -> str:
-        """One of cpu, pinned and cuda:N."""
+        """One of cpu, pinned, stored and cuda:N."""
         return _names.place_name(self._ferry_view.place)
 
     @property
@@ -163,13 +163,13 @@ class Array:
             return Array(_dense_copy(self._ferry_view, self._ferry_view.place).reshape(lengths))
 
     def copy(self) -> "Array":
-        """A dense copy in the same place."""
+        """A dense copy in the same place, or of a stored array on the host."""
         return Array(_dense_copy(self._ferry_view, self._ferry_view.place))
 
     def numpy(self) -> np.ndarray[Any, Any]:
-        """A NumPy view of host memory, or a copy of a GPU's."""
+        """A NumPy view of host memory, or a copy of any other array."""
         view = self._ferry_view
-        if self._is_on_gpu:
+        if not self._is_on_host:
             view = _dense_copy(view, _names.HOST)
         view.share(_BLOCKING)
         fields = {**Array(view)._fields(), "typestr": f"|V{self.dtype.itemsize}"}
@@ -268,9 +268,8 @@ class Array:
 
         code = self._ferry_view.dtype
         values = asarray(self, "float32" if code == _names.BFLOAT16 else None, place="cpu").numpy()
-        load = functools.partial(
-            asarray, place="auto" if self._is_on_gpu else self.place, copy=True
-        )
+        place = self.place if self._is_on_host else "auto" if self._is_on_gpu else "cpu"
+        load = functools.partial(asarray, place=place, copy=True)
         return load, (values, _names.DTYPES[code])
 
     def __len__(self) -> int:
@@ -316,9 +315,11 @@ class Array:
         return f"ferry.Array({values}shape={self.shape}, dtype={dtype}, place={self.place!r})"
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        if self._is_on_gpu and copy is False:
-            raise ValueError("an array on a GPU must be copied to become a NumPy array")
-        return np.array(self.numpy(), dtype, copy=None if self._is_on_gpu else copy)
+        if not self._is_on_host and copy is False:
+            raise ValueError(
+                "an array on a GPU or in a store must be copied to become a NumPy array"
+            )
+        return np.array(self.numpy(), dtype, copy=copy if self._is_on_host else None)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         gpu = self._ferry_view.place - _names.FIRST_GPU
@@ -334,7 +335,9 @@ class Array:
     ) -> object:
         view, here = self._ferry_view, self.__dlpack_device__()
         device, number = dl_device or here
-        moves = (device, number) != here
+        if view.place == _names.STORED and copy is False:
+            raise BufferError("an array in a store must be copied to be exported")
+        moves = (device, number) != here or view.place == _names.STORED
         if moves and (copy is False or device not in (DLPACK_CPU, DLPACK_CUDA)):
             raise BufferError(f"the array is on DLPack device {here}, not {dl_device}")
         if moves or copy:
@@ -372,6 +375,10 @@ class Array:
     @property
     def _is_on_gpu(self) -> bool:
         return self._ferry_view.place >= _names.FIRST_GPU
+
+    @property
+    def _is_on_host(self) -> bool:
+        return self._ferry_view.place in (_names.HOST, _names.PINNED)
 
     def _fields(self) -> dict[str, Any]:
         view = self._ferry_view

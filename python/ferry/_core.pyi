@@ -107,3 +107,17 @@ def fft(
     stream: object,
 ) -> None: ...
 def fast_size(n: int, /) -> int: ...
+def map_blocks(
+    dst: View,
+    sources: Sequence[View],
+    stage: Callable[[list[View], tuple[int, ...]], View],
+    halo: Sequence[int],
+    mode: int,
+    value: float,
+    whole_axes: Sequence[int],
+    work_bytes: int,
+    places: Sequence[int],
+    /,
+) -> None: ...
+def swap_reporter(reporter: object, /) -> object: ...
+def set_memory_limit(size: int, /) -> None: ...

@@ -49,6 +49,9 @@ def asarray(
 
     With place="auto", host memory is copied even where there is no GPU, so that a program behaves
     the same on both kinds of machine. Values convert by Ferry's rule: they round and saturate.
+
+    With place="stored", an h5py or Zarr array is not read, and nor are views of it until a call
+    needs their values.
     """
     code = 0 if dtype is None else _names.dtype_code(dtype)
     view = _core.existing(x if copy is False else resolved(x), stream)
@@ -57,7 +60,9 @@ def asarray(
         if copy is False:
             raise ValueError("x is not an array in native byte order, so it must be copied")
     code = code or view.dtype
-    wanted = place_near(place, view.place)
+    if place == "stored" and (view.place != _names.STORED or code != view.dtype or copy):
+        raise ValueError("place='stored' takes an array such as h5py's, with no copy or conversion")
+    wanted = _names.STORED if place == "stored" else place_near(place, view.place)
     is_there = wanted == view.place or (wanted, view.place) == (_names.HOST, _names.PINNED)
     if not is_there and (isinstance(x, Array) or copy is False):
         is_there = _core.resolve_place(wanted) == view.place

@@ -11,9 +11,10 @@ DTYPES = (
     "", "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
     "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
 )  # fmt: skip
+ITEM_SIZES = (0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 8, 16)
 BOOL = 1
 FLOAT16, BFLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = range(10, 16)
-AUTO, HOST, PINNED, FIRST_GPU = 0, 0x1000, 0x1001, 0x2000
+AUTO, HOST, PINNED, STORED, FIRST_GPU = 0, 0x1000, 0x1001, 0x1002, 0x2000
 DLPACK_CPU, DLPACK_CUDA, DLPACK_MANAGED = 1, 2, 13
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 _PLACES = {"auto": AUTO, "cpu": HOST, "pinned": PINNED, "cuda": FIRST_GPU}
@@ -58,4 +59,5 @@ def place_code(place: str) -> int:
 
 
 def place_name(code: int) -> str:
-    return {AUTO: "auto", HOST: "cpu", PINNED: "pinned"}.get(code) or f"cuda:{code - FIRST_GPU}"
+    names = {AUTO: "auto", HOST: "cpu", PINNED: "pinned", STORED: "stored"}
+    return names.get(code) or f"cuda:{code - FIRST_GPU}"

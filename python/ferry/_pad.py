@@ -45,7 +45,7 @@ def _widths_by_axis(given: Mapping[Any, Any], rank: int) -> list[Any]:
 def _is_only_fortran(view: _core.View) -> bool:
     """Whether it is dense with its first axis fastest, and not also with its last."""
     axes = [(n, stride) for n, stride in zip(view.shape, view.strides, strict=True) if n > 1]
-    size = 2 if view.dtype == _names.BFLOAT16 else _names.numpy_dtype(view.dtype).itemsize
+    size = _names.ITEM_SIZES[view.dtype]
     dense = itertools.accumulate((n for n, _ in axes), operator.mul, initial=size)
     return len(axes) > 1 and all(s == wanted for (_, s), wanted in zip(axes, dense, strict=False))
 

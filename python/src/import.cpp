@@ -231,7 +231,11 @@ View import_array(nb::handle object, ferry_stream stream) {
         return {};
     if (PyObject_CheckBuffer(object.ptr()))
         if (View buffer = from_buffer(object); buffer.memory) return buffer;
-    return from_interface(object, stream);
+    if (View array = from_interface(object, stream); array.memory) return array;
+    if (!of_class(object, NAME("__getitem__")).is_valid() || PyList_Check(object.ptr())) return {};
+    static const nb::handle stores = nb::module_::import_("ferry._stores").release();
+    const nb::object adapter = call(nb::object(stores.attr(NAME("adapter_of"))), object);
+    return adapter.is_none() ? View{} : import_store(adapter);
 }
 
 View import_source(nb::handle object, ferry_stream stream, ferry_dtype like, const char *casting) {

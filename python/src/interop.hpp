@@ -14,6 +14,9 @@ View import_source(nb::handle object, ferry_stream stream, ferry_dtype like = 0,
                    const char *casting = "unsafe");
 View import_destination(nb::handle object, ferry_stream stream);
 
+// Takes a _stores.Adapter.
+View import_store(nb::handle adapter);
+
 nb::object export_capsule(const View &view, bool is_versioned, bool is_copy);
 
 // Whether the nearest native caller, beyond the interpreter and this module, is PyTorch.

@@ -1,6 +1,7 @@
 // Memory that Python objects share, and the order of the work on it. The GIL guards all of it.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -25,6 +26,7 @@ struct Memory {
     bool is_written = false; // by one of Ferry's calls
     ferry_stream busy_on = nullptr;
     nb::handle tensor; // a reference to the PyTorch tensor whose autograd must hear of writes
+    std::exception_ptr raised; // by a store's read or write, for the verb to raise again
 
     Memory() = default;
     Memory(const Memory &) = delete;
@@ -35,7 +37,7 @@ struct Memory {
 
     void begin_work(ferry_stream stream) {
         settle_for(stream);
-        if (stream && place != FERRY_HOST) busy_on = stream;
+        if (stream && place != FERRY_HOST && place != FERRY_STORED) busy_on = stream;
     }
 };
 

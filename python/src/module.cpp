@@ -37,6 +37,7 @@ View first_bytes(const View &dense, int64_t most) {
 
 // Another library is about to use it on this stream. -1 asks for no wait.
 void share(const View &view, intptr_t handle) {
+    if (view.view.place == FERRY_STORED) fail(PyExc_BufferError, "a store has no memory to share");
     const auto stream = reinterpret_cast<ferry_stream>(handle);
     if (handle != -1 || view.memory->has_expired) view.memory->settle_for(stream);
     view.memory->is_exported = true;
@@ -109,6 +110,7 @@ NB_MODULE(_core, module) {
     bind_views(module);
     bind_verbs(module);
     bind_formulas(module);
+    bind_blocks(module);
     bind_pipelines(module);
     module.def("version", ferry_version);
     module.def("gpu_count", ferry_gpu_count, nb::call_guard<GilReleased>(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interop.hpp"
+#include "progress.hpp"
 
 // The first view is the one that the verb writes.
 template <class Verb>
@@ -11,10 +12,12 @@ void run(ferry_stream stream, const Views &views, Verb verb) {
         view->memory->begin_work(stream);
         must_block |= stream && view->memory->must_block;
     }
-    check(without_gil([&] {
-        const ferry_status status = verb();
-        return status == FERRY_OK && must_block ? ferry_wait(stream) : status;
-    }));
+    Progress progress;
+    const ferry_status status = without_gil([&] {
+        const ferry_status done = verb();
+        return done == FERRY_OK && must_block ? ferry_wait(stream) : done;
+    });
+    progress.check(status, views);
     hold_until_done(stream, views);
     note_write(*views.front());
 }

@@ -20,6 +20,8 @@ inline void check(ferry_status status) {
     case FERRY_TYPE_MISMATCH: fail(PyExc_TypeError, ferry_error());
     case FERRY_NO_MEMORY: fail(PyExc_MemoryError, ferry_error());
     case FERRY_UNSUPPORTED: fail(PyExc_NotImplementedError, ferry_error());
+    case FERRY_IO_FAILED: fail(PyExc_OSError, ferry_error());
+    case FERRY_CANCELLED:
     case FERRY_NO_DEVICE:
     case FERRY_DEVICE_FAILED: fail(PyExc_RuntimeError, ferry_error());
     default: fail(PyExc_ValueError, ferry_error());
