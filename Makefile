@@ -51,6 +51,7 @@ bench: python
 	PYTHONPATH=build/python $(PYTHON) bench/formulas.py
 	PYTHONPATH=build/python $(PYTHON) bench/ffts.py
 	PYTHONPATH=build/python $(PYTHON) bench/layouts.py
+	PYTHONPATH=build/python $(PYTHON) bench/map_blocks.py
 
 .PHONY: python everything test test-gpu sanitize fuzz lint clean
 python:

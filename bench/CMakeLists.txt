@@ -5,7 +5,7 @@ if(ferry_has_cuda)
     target_link_libraries(plain_cuda PUBLIC ferry CUDA::cudart_static CUDA::cufft)
     target_compile_definitions(plain_cuda PUBLIC BENCH_HAS_CUDA)
     target_link_libraries(ferry_demo PRIVATE plain_cuda)
-    add_executable(ferry_bench ${sources} allocations.cpp check.cu device.cpp frames.cpp
+    add_executable(ferry_bench ${sources} allocations.cpp blocks.cu check.cu device.cpp frames.cpp
                                kernels.cu layouts.cpp textures.cu transfers.cpp)
     target_link_libraries(ferry_bench PRIVATE plain_cuda)
     if(FERRY_MPI)

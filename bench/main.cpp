@@ -29,6 +29,7 @@ std::vector<Suite> suites_for(ferry_place place) {
                                      {"allocations", run_allocations},
                                      {"fft", run_transforms},
                                      {"pipeline", run_pipelines},
+                                     {"blocks", run_blocks},
                                      {"endurance", run_endurance}});
 #endif
     return suites;

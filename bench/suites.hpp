@@ -27,4 +27,5 @@ void run_small_calls();
 void run_allocations();
 void run_transforms();
 void run_pipelines();
+void run_blocks();
 void run_endurance();
