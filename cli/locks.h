@@ -10,7 +10,7 @@
 #define REWRITE_LOCK_BYTE ((int64_t)1 << 62)
 #define FIRST_RANK_LOCK_BYTE (REWRITE_LOCK_BYTE + 1)
 
-/* Waits for the range. `type` is F_WRLCK or F_UNLCK. */
+/* Waits for the range. `type` is F_RDLCK, F_WRLCK or F_UNLCK. */
 static inline bool lock_bytes(int descriptor, short type, int64_t first, int64_t bytes) {
     struct flock range = {.l_type = type, .l_start = first, .l_len = bytes};
     while (fcntl(descriptor, F_OFD_SETLKW, &range) != 0)

@@ -63,7 +63,7 @@ void output_open(const char *path) {
         if (signal(stoppers[i], stop) == SIG_IGN) signal(stoppers[i], SIG_IGN);
     if (team_rank() == 0) create_draft(&t);
     team_share(draft, sizeof draft);
-    if (team_rank() > 0 && (descriptor = open(draft, O_WRONLY)) < 0)
+    if (team_rank() > 0 && (descriptor = open(draft, O_RDWR)) < 0)
         err(EXIT_FAILED, "rank %d cannot write %s, whose folder all ranks must share", team_rank(),
             name);
     team_watch(draft);
@@ -88,6 +88,19 @@ void output_write_runs(const void *data, runs where, int64_t base) {
             wrote = *draft ? pwrite(descriptor, at, left, first + run * where.step + done)
                            : write(descriptor, at, left);
             if (wrote < 0) fail();
+        }
+    lock_among_ranks(F_UNLCK, first, span);
+}
+
+/* The lock also makes an NFS client drop the pages that it has cached. */
+void output_read_runs(void *data, runs where, int64_t base) {
+    const int64_t first = base + where.first, span = (where.count - 1) * where.step + where.bytes;
+    lock_among_ranks(F_RDLCK, first, span);
+    for (int64_t run = 0; run < where.count; run++)
+        for (int64_t done = 0, got; done < where.bytes; done += got) {
+            got = pread(descriptor, (char *)data + run * where.bytes + done,
+                        (size_t)(where.bytes - done), first + run * where.step + done);
+            if (got <= 0) errx(EXIT_FAILED, "cannot read back what was written to %s", name);
         }
     lock_among_ranks(F_UNLCK, first, span);
 }

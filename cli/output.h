@@ -13,6 +13,9 @@ void output_write(const void *data, int64_t bytes, int64_t offset);
 /* `data` is dense, and its runs count from `base` in the file. */
 void output_write_runs(const void *data, runs where, int64_t base);
 
+/* Reads back what this rank or another has written. */
+void output_read_runs(void *data, runs where, int64_t base);
+
 /* Takes bytes of another file. */
 void output_copy(int source, int64_t from, int64_t bytes, int64_t offset);
 

@@ -70,30 +70,44 @@ void sink_open(sink *s) {
     if (s->format == MAT) mat_sink_open(&s->mat, &s->form, s->start);
 }
 
-static void write_runs(const form *f, int64_t base, ferry_view slab, int axis, int64_t start) {
-    runs r = {0, ferry_byte_count(slab.dtype, slab.shape), 0, 1};
-    if (slab.shape.rank > 0) r = runs_of_slab(f, axis, start, slab.shape.dim[axis]);
-    output_write_runs(slab.data, r, base);
+static void move_runs(const form *f, int64_t base, ferry_view box, const int64_t *origin,
+                      bool writes) {
+    if (ferry_byte_count(box.dtype, box.shape) == 0) return;
+    char *data = box.data;
+    for (int64_t set = 0, sets = count_run_sets(f, box.shape); set < sets; set++) {
+        const runs r = runs_of_box(f, box.shape, origin, set);
+        if (writes)
+            output_write_runs(data, r, base);
+        else
+            output_read_runs(data, r, base);
+        data += r.bytes * r.count;
+    }
 }
 
-static void write_planes(const sink *s, ferry_view slab, int axis, int64_t start) {
+static void move_planes(const sink *s, ferry_view box, const int64_t *origin, bool writes) {
     form parts = s->form;
     parts.dtype = part_type(parts.dtype);
-    ferry_view plane = ferry_alloc(parts.dtype, slab.shape, parts.layout, FERRY_HOST);
+    ferry_view plane = required(ferry_alloc(parts.dtype, box.shape, parts.layout, FERRY_HOST));
+    bool is_first = writes;
+    for (int a = 0; a < box.shape.rank; a++) is_first &= origin[a] == 0;
     for (int part = 0; part < 2; part++) {
-        require(ferry_copy(plane, plane_of(slab, part), NULL));
-        write_runs(&parts, s->start[part], plane, axis, start);
-        if (start == 0 && part == 0) end_version_5_plane(&s->form, s->start[0], true);
+        if (writes) require(ferry_copy(plane, plane_of(box, part), NULL));
+        move_runs(&parts, s->start[part], plane, origin, writes);
+        if (!writes) require(ferry_copy(plane_of(box, part), plane, NULL));
+        if (is_first && part == 0) end_version_5_plane(&s->form, s->start[0], true);
     }
     ferry_free(&plane);
 }
 
-void sink_write(sink *s, ferry_view slab, int axis, int64_t start) {
-    if (s->format == MAT && s->mat.version == MAT_5 && is_complex(slab.dtype))
-        write_planes(s, slab, axis, start);
+static void move_box(const sink *s, ferry_view box, const int64_t *origin, bool writes) {
+    if (s->format == MAT && s->mat.version == MAT_5 && is_complex(box.dtype))
+        move_planes(s, box, origin, writes);
     else
-        write_runs(&s->form, s->start[0], slab, axis, start);
+        move_runs(&s->form, s->start[0], box, origin, writes);
 }
+
+void sink_write(sink *s, ferry_view box, const int64_t *origin) { move_box(s, box, origin, true); }
+void sink_read(sink *s, ferry_view box, const int64_t *origin) { move_box(s, box, origin, false); }
 
 void sink_close(sink *s) {
     const request *r = s->request;
@@ -108,6 +122,6 @@ void sink_close(sink *s) {
 
 void sink_write_whole(sink *s, ferry_view array) {
     sink_open(s);
-    sink_write(s, array, slowest_axis(&s->form), 0);
+    sink_write(s, array, (int64_t[FERRY_MAX_RANK]){0});
     sink_close(s);
 }

@@ -23,8 +23,9 @@ void sink_check_frames(const sink *s, int axis);
 
 void sink_open(sink *s);
 
-/* The slab is dense, in the sink's order, and holds the frames from `start`. */
-void sink_write(sink *s, ferry_view slab, int axis, int64_t start);
+/* The box is dense, in the sink's order. Only a file can be read back. */
+void sink_write(sink *s, ferry_view box, const int64_t *origin);
+void sink_read(sink *s, ferry_view box, const int64_t *origin);
 
 /* An unknown length must have been filled in. */
 void sink_close(sink *s);

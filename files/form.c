@@ -40,6 +40,38 @@ runs runs_of_slab(const form *f, int axis, int64_t start, int64_t frames) {
     return (runs){start * inner, frames * inner, f->shape.dim[axis] * inner, outer};
 }
 
+int64_t frame_bytes(const form *f, int axis) {
+    const runs frame = runs_of_slab(f, axis, 0, 1);
+    return frame.bytes * frame.count;
+}
+
+/* A run ends with the first axis that the box does not span, and a set with the next. */
+runs runs_of_box(const form *f, ferry_shape box, const int64_t *origin, int64_t set) {
+    int64_t stride = (int64_t)ferry_dtype_size(f->dtype);
+    runs r = {0, stride, 0, 1};
+    for (int i = 0; i < box.rank; i++) {
+        const int a = f->layout == FERRY_COL_MAJOR ? i : box.rank - 1 - i;
+        r.first += origin[a] * stride;
+        if (r.bytes == stride) {
+            r.bytes *= box.dim[a];
+        } else if (r.count == 1 || r.count * r.step == stride) {
+            r.step = r.count == 1 ? stride : r.step;
+            r.count *= box.dim[a];
+        } else {
+            r.first += set % box.dim[a] * stride;
+            set /= box.dim[a];
+        }
+        stride *= f->shape.dim[a];
+    }
+    return r;
+}
+
+int64_t count_run_sets(const form *f, ferry_shape box) {
+    static const int64_t corner[FERRY_MAX_RANK];
+    const runs first = runs_of_box(f, box, corner, 0);
+    return ferry_byte_count(f->dtype, box) / (first.bytes * first.count);
+}
+
 #define SWAP_EACH(bits)                                                                            \
     for (char *at = data; at < (char *)data + bytes; at += (bits) / 8) {                           \
         uint##bits##_t value;                                                                      \

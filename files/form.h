@@ -46,6 +46,13 @@ typedef struct {
 
 runs runs_of_slab(const form *f, int axis, int64_t start, int64_t frames);
 
+int64_t frame_bytes(const form *f, int axis);
+
+/* A box, which is not empty, takes this many such sets of runs. They follow each other in a dense
+ * copy of it. */
+int64_t count_run_sets(const form *f, ferry_shape box);
+runs runs_of_box(const form *f, ferry_shape box, const int64_t *origin, int64_t set);
+
 void swap_bytes(ferry_dtype dtype, void *data, int64_t bytes);
 
 typedef struct {

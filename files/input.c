@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -219,32 +220,42 @@ ferry_view input_native(const input *in, ferry_view part) {
     return copy;
 }
 
-static int64_t read_slab_from_stream(input *in, char *into, runs slab, int64_t frames) {
-    int64_t got = read_bytes(in, into, slab.bytes, -1);
-    in->consumed += got;
-    if (got < slab.bytes) {
-        input ended = *in; /* other threads are reading the form */
-        settle_size(&ended, in->consumed, true);
-        return got / (slab.bytes / frames);
+void input_read_box(input *in, ferry_view box, const int64_t *origin) {
+    if (in->format == MAT) {
+        mat_read_box(in, box, origin);
+        return;
     }
-    if (!has_unknown_length(&in->form) &&
-        in->consumed == ferry_byte_count(in->form.dtype, in->form.shape))
-        settle_size(in, in->consumed + read_bytes(in, &(char){0}, 1, -1), false);
+    char *into = box.data;
+    for (int64_t set = 0, sets = count_run_sets(&in->form, box.shape); set < sets; set++) {
+        const runs r = runs_of_box(&in->form, box.shape, origin, set);
+        for (int64_t i = 0; i < r.count; i++, into += r.bytes)
+            if (read_bytes(in, into, r.bytes, in->start + r.first + i * r.step) < r.bytes)
+                errx(EXIT_FAILED, "%s was cut short while it was being read", in->name);
+    }
+    if (in->form.is_swapped) swap_bytes(box.dtype, box.data, into - (char *)box.data);
+}
+
+/* Those that have arrived, or else one. A power of two, so that few plans are made. */
+static int64_t frames_at_hand(const input *in, int64_t bytes, int64_t most) {
+    int waiting = 0;
+    ioctl(in->descriptor, FIONREAD, &waiting);
+    int64_t frames = 1;
+    while (2 * frames <= most && 2 * frames * bytes <= waiting) frames *= 2;
     return frames;
 }
 
-int64_t input_read_slab(input *in, ferry_view slab, int axis, int64_t start) {
-    int64_t frames = slab.shape.dim[axis];
-    if (in->format == MAT) {
-        mat_read_slab(in, slab, axis, start);
-        return frames;
+int64_t input_read_frames(input *in, void *into, int axis, int64_t most) {
+    const bool is_endless = has_unknown_length(&in->form);
+    const int64_t bytes = frame_bytes(&in->form, axis);
+    const int64_t wanted = bytes * (is_endless ? frames_at_hand(in, bytes, most) : most);
+    const int64_t got = read_bytes(in, into, wanted, -1);
+    in->consumed += got;
+    if (got < wanted) {
+        input ended = *in; /* the caller still takes the length for unknown */
+        settle_size(&ended, in->consumed, true);
+    } else if (!is_endless && in->consumed == ferry_byte_count(in->form.dtype, in->form.shape)) {
+        settle_size(in, in->consumed + read_bytes(in, &(char){0}, 1, -1), false);
     }
-    const runs r = runs_of_slab(&in->form, axis, start, frames);
-    if (!in->is_seekable) frames = read_slab_from_stream(in, slab.data, r, frames);
-    for (int64_t i = 0; in->is_seekable && i < r.count; i++)
-        if (read_bytes(in, (char *)slab.data + i * r.bytes, r.bytes,
-                       in->start + r.first + i * r.step) < r.bytes)
-            errx(EXIT_FAILED, "%s was cut short while it was being read", in->name);
-    if (in->form.is_swapped) swap_bytes(slab.dtype, slab.data, r.bytes * r.count);
-    return frames;
+    if (in->form.is_swapped) swap_bytes(in->form.dtype, into, got);
+    return got / bytes;
 }

@@ -39,9 +39,12 @@ ferry_view input_map(input *in);
 /* A part of that, in this machine's byte order. */
 ferry_view input_native(const input *in, ferry_view part);
 
-/* Fills a dense slab with the frames from `start`, and returns their number, which is smaller only
- * at the end of a stream of unknown length. */
-int64_t input_read_slab(input *in, ferry_view slab, int axis, int64_t start);
+/* Fills a dense box of an input that can seek. */
+void input_read_box(input *in, ferry_view box, const int64_t *origin);
+
+/* Reads the next frames of a stream, and returns their number. Where its length is unknown, it
+ * waits only for the first, and gives 0 at the end. */
+int64_t input_read_frames(input *in, void *into, int axis, int64_t most);
 
 /* Exits if the file has been cut short or written over since it was opened. It may have grown. */
 void input_check_unchanged(const input *in);

@@ -137,15 +137,11 @@ ferry_view mat_read(input *in) {
     if (!is_empty && file->version == MAT_5) mat5_check(file);
     if (!is_empty && file->version != MAT_7_3) return file->whole = matio_read(file);
     file->whole = required(ferry_alloc(f->dtype, f->shape, f->layout, FERRY_HOST));
-    if (!is_empty) mat73_read_slab(file, file->whole, 0, 0);
+    if (!is_empty) mat73_read_box(file, file->whole, (int64_t[FERRY_MAX_RANK]){0});
     return file->whole;
 }
 
 /* Before version 7.3 a variable has at most 2 GiB, and may be one compressed stream. */
-void mat_read_slab(input *in, ferry_view slab, int axis, int64_t start) {
-    if (in->mat->version == MAT_7_3)
-        mat73_read_slab(in->mat, slab, axis, start);
-    else
-        require(ferry_copy(
-            slab, ferry_slice(mat_read(in), axis, start, start + slab.shape.dim[axis], 1), NULL));
+void mat_read_box(input *in, ferry_view box, const int64_t *origin) {
+    mat73_read_box(in->mat, box, origin);
 }

@@ -44,7 +44,9 @@ void mat_list(const input *in);
 /* With no name it takes the only numeric array. */
 void mat_choose(input *in, const char *name);
 ferry_view mat_read(input *in);
-void mat_read_slab(input *in, ferry_view slab, int axis, int64_t start);
+
+/* Only from version 7.3. Earlier ones are read whole. */
+void mat_read_box(input *in, ferry_view box, const int64_t *origin);
 
 /* MATLAB's numbers for a type's class and its storage, or zeros if it has no such type. */
 typedef struct {

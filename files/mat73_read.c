@@ -7,7 +7,7 @@
 #include "hdf5_types.h"
 #include "mat_versions.h"
 
-/* Frames come a slab at a time, and a compressed chunk may serve many slabs. */
+/* Frames come a box at a time, and a compressed chunk may serve many boxes. */
 enum { CHUNK_CACHE_BYTES = 32 << 20, CHUNK_CACHE_SLOTS = 10007 };
 
 static hid_t open_file(const mat_file *file) {
@@ -132,7 +132,7 @@ void mat73_find_variables(mat_file *file) {
     H5Fclose(opened);
 }
 
-void mat73_read_slab(const mat_file *file, ferry_view slab, int axis, int64_t start) {
+void mat73_read_box(const mat_file *file, ferry_view box, const int64_t *origin) {
     static hid_t dataset; /* kept open, with its cache of chunks */
     start_hdf5();
     if (!dataset)
@@ -142,16 +142,16 @@ void mat73_read_slab(const mat_file *file, ferry_view slab, int axis, int64_t st
     const int rank = H5Sget_simple_extent_ndims(in_file);
     hsize_t first[FERRY_MAX_RANK] = {0}, count[FERRY_MAX_RANK] = {0};
     for (int a = 0; a < rank && rank <= FERRY_MAX_RANK; a++) {
-        first[rank - 1 - a] = a == axis ? (hsize_t)start : 0;
-        count[rank - 1 - a] = (hsize_t)slab.shape.dim[a];
+        first[rank - 1 - a] = (hsize_t)origin[a];
+        count[rank - 1 - a] = (hsize_t)box.shape.dim[a];
     }
     const char *const *names = part_names(stored);
-    const hid_t type = hdf5_element_type(slab.dtype, names ? names[0] : "", names ? names[1] : "");
+    const hid_t type = hdf5_element_type(box.dtype, names ? names[0] : "", names ? names[1] : "");
     const bool is_known = rank >= 0 && rank <= FERRY_MAX_RANK && !has_flag(dataset, "MATLAB_empty");
     const hid_t in_memory = is_known ? H5Screate_simple(rank, count, NULL) : -1;
     if (in_memory < 0 ||
         (rank > 0 && H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first, NULL, count, NULL) < 0) ||
-        H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, slab.data) < 0)
+        H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, box.data) < 0)
         errx(EXIT_FAILED, "cannot read %s: %s is damaged, or packed with a filter that HDF5 lacks",
              file->variables[file->chosen].name, file->name);
     H5Sclose(in_memory);

@@ -25,7 +25,7 @@ ferry_view matio_read(const mat_file *file);
 
 /* Version 7.3 is HDF5. */
 void mat73_find_variables(mat_file *file);
-void mat73_read_slab(const mat_file *file, ferry_view slab, int axis, int64_t start);
+void mat73_read_box(const mat_file *file, ferry_view box, const int64_t *origin);
 
 /* Gives a new file, or an existing one, a variable with room for its values, and returns their
  * offset. They lie there densely, with complex parts interleaved. `name` is for messages. */

@@ -9,7 +9,7 @@ static _Noreturn void refuse(const char *name) {
 
 void mat73_find_variables(mat_file *file) { refuse(file->name); }
 
-void mat73_read_slab(const mat_file *file, ferry_view slab, int axis, int64_t start) {
+void mat73_read_box(const mat_file *file, ferry_view box, const int64_t *origin) {
     refuse(file->name);
 }
 
