@@ -1,6 +1,6 @@
 add_library(ferry_commands OBJECT bench.c convert.c fft.c frames.c info.c launcher.c main.c
                                   mat5_write.c mat_sink.c output.c progress.c request.c show.c
-                                  sink.c target.c)
+                                  sink.c stores.c target.c)
 target_link_libraries(ferry_commands PUBLIC ferry_files Threads::Threads)
 
 find_package(PNG QUIET)

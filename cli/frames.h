@@ -2,5 +2,5 @@
 
 #include "sink.h"
 
-/* Transforms the frames along an axis, a slab at a time, and closes the sink. */
+/* Transforms the frames along an axis, in bounded memory, and closes the sink. */
 void stream_frames(input *in, sink *out, int axis, const ferry_fft_options *options);

@@ -25,6 +25,9 @@ int team_size(void);
 void team_share(void *data, size_t bytes);
 void team_meet(void);
 
+/* As ferry_share_blocks. */
+ferry_status team_share_blocks(ferry_status (*work)(void *user), void *user);
+
 /* From now on, the members learn of each other's end through this file, which they all have. */
 void team_watch(const char *draft);
 

@@ -26,5 +26,6 @@ int team_rank(void) { return 0; }
 int team_size(void) { return 1; }
 void team_share(void *data, size_t bytes) {}
 void team_meet(void) {}
+ferry_status team_share_blocks(ferry_status (*work)(void *user), void *user) { return work(user); }
 void team_watch(const char *draft) {}
 void team_check(void) {}

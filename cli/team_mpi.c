@@ -2,6 +2,7 @@
  * rank that is exiting takes part, and each rank holds a lock that shows its neighbour that it has
  * not been killed. */
 #include <ferry/mpi.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,10 @@ static MPI_Comm team;
 static int rank, size = 1;
 static bool is_running, all_know_of_failure;
 static atomic_bool is_exiting;
+
+/* Held while the ranks share blocks and meet, since any of the library's threads may exit and vote.
+ */
+static pthread_mutex_t mpi_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static const char *watched_path;
 static int watched = -1;
@@ -55,6 +60,7 @@ static bool has_any_failed(int has_failed) {
 
 static void leave_after_failure(void) {
     is_exiting = true;
+    pthread_mutex_lock(&mpi_lock);
     if (!is_running) return;
     if (!all_know_of_failure) has_any_failed(true);
     MPI_Finalize();
@@ -120,6 +126,34 @@ void team_share(void *data, size_t bytes) {
 void team_meet(void) {
     all_know_of_failure = size > 1 && has_any_failed(false);
     if (all_know_of_failure) exit(EXIT_FAILED);
+}
+
+/* A thread that is exiting must not be kept from its vote. */
+static void enter_mpi(void) {
+    while (is_exiting) pause();
+    pthread_mutex_lock(&mpi_lock);
+}
+
+static ferry_status take_minimum(int64_t *values, int count, void *user) {
+    enter_mpi();
+    team_meet();
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, team);
+    pthread_mutex_unlock(&mpi_lock);
+    return FERRY_OK;
+}
+
+static ferry_status broadcast(void *data, size_t bytes, int root, void *user) {
+    enter_mpi();
+    team_meet();
+    MPI_Bcast(data, (int)bytes, MPI_BYTE, root, team);
+    pthread_mutex_unlock(&mpi_lock);
+    return FERRY_OK;
+}
+
+ferry_status team_share_blocks(ferry_status (*work)(void *user), void *user) {
+    if (size == 1) return work(user);
+    return ferry_share_blocks(&(ferry_team){rank, size, take_minimum, broadcast, NULL, {0}}, work,
+                              user);
 }
 
 void team_watch(const char *draft) {

@@ -62,6 +62,25 @@ def test_frames_on_each_device(run, tmp_path, device, order, axis):
     )
 
 
+@pytest.mark.parametrize("out", ["out.npy", "o.mat"])
+@pytest.mark.parametrize(("name", "axis"), [("rfftn", 0), ("irfftn", 2), ("fftn", 2)])
+def test_frames_that_exceed_the_memory_limit(run, tmp_path, device, monkeypatch, name, axis, out):
+    """These take several passes, which read the output back."""
+    monkeypatch.setenv("FERRY_MEMORY_MIB", "1")
+    shape, axes = [310, 290], [a for a in range(3) if a != axis]
+    shape.insert(axis, 3)
+    check_against_numpy(run, tmp_path, device, name, shape, "C", axes, axis, out)
+
+
+def test_many_tiny_frames_through_pipes(device):
+    frames = np.random.default_rng(1).integers(-99, 99, (100_000, 8), "i2")
+    flags = "--raw-shape=-1,8", "--raw-dtype=i2", "--frames-axis=0"
+    got = start("fft", "-", "-", *flags).communicate(frames.tobytes())[0]
+    np.testing.assert_allclose(
+        np.frombuffer(got, "c8").reshape(-1, 8), np.fft.fft(frames), atol=1e-3
+    )
+
+
 def test_each_frame_comes_back_before_the_next_is_sent(device):
     with start("fft", "-", "-", *ENDLESS, "--dtype=double") as child:
         for frame, spectrum in zip(FRAMES, SPECTRA, strict=True):
