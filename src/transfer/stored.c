@@ -3,8 +3,8 @@
 #include "transfer/stored.h"
 
 #include "plan/block_grid.h"
+#include "runtime/cache.h"
 #include "runtime/limit.h"
-#include "runtime/scratch.h"
 #include "runtime/stores.h"
 #include "transfer/copy.h"
 
@@ -141,11 +141,14 @@ ferry_status fy_copy_through(fy_queue queue, const ferry_view *dst, const ferry_
 
 ferry_status fy_copy_stored(fy_queue queue, const ferry_view *dst, const ferry_view *src) {
     FY_TRY(fy_refuse_capture(queue, "the reading or writing of a store"));
-    const fy_queue host = {FERRY_HOST, NULL};
-    fy_box_buffer buffer = {.bytes = fy_clamp(fy_memory_limit(), FY_MAX_ELEMENT, OWN_BUFFER_BYTES),
-                            .place = FERRY_HOST};
-    FY_TRY(fy_allocate_scratch(host, buffer.bytes, &buffer.memory));
+    const ferry_view *stored = fy_is_stored(dst) ? dst : src;
+    const fy_selection selection = fy_selection_of(stored);
+    const int64_t bytes = fy_count(&selection.bounds.shape) * fy_size(fy_store_of(stored)->dtype);
+    const int64_t most = fy_clamp(fy_memory_limit(), FY_MAX_ELEMENT, OWN_BUFFER_BYTES);
+    fy_segment *segment = NULL;
+    FY_TRY(fy_take_segment(FERRY_HOST, 0, fy_min(bytes, most), &segment));
+    const fy_box_buffer buffer = {segment->memory, fy_min(bytes, most), .place = FERRY_HOST};
     const ferry_status status = fy_copy_through(queue, dst, src, &buffer);
-    fy_free_scratch(host, buffer.memory);
+    fy_return_segment(segment);
     return status;
 }
