@@ -129,12 +129,12 @@ void measure_stage(const std::string &name, const ferry_view &dst, const ferry_v
     check_corners(dst, src);
 }
 
-void measure_reduction(const ferry_view &x) {
+void measure_reduction(const ferry_view &x, double link_per_gib) {
     double sum = 0;
     const ferry_view dst = ferry_wrap(&sum, FERRY_F64, FERRY_SHAPE(), FERRY_ROW_MAJOR, FERRY_HOST);
     const ferry_operand operand = {"x", x};
     const ferry_compute_options options = {gpu, {}};
-    const double link = link_seconds(GiB, true) * static_cast<double>(byte_count(x)) / GiB;
+    const double link = link_per_gib * static_cast<double>(byte_count(x)) / GiB;
     measure(
         "sum, pageable, against the link", 0, link,
         [&] { require(ferry_compute(dst, "sum(x)", &operand, 1, &options, nullptr)); },
@@ -183,10 +183,11 @@ void measure_on_a_full_gpu(const ferry_view &dst, const ferry_view &src, double 
 } // namespace
 
 void run_blocks() {
-    const double round_trip = round_trip_seconds(GiB);
-    printf("# the round trip: %.1f GB/s each way\n", GiB * 1e-9 / round_trip);
+    const double round_trip = round_trip_seconds(GiB), link = link_seconds(GiB, true);
+    printf("# the round trip: %.1f GB/s each way; the link: %.1f\n", GiB * 1e-9 / round_trip,
+           GiB * 1e-9 / link);
     const ferry_shape shape = FERRY_SHAPE(2048, 1024, 1024);
-    for (ferry_place place : {ferry_place{FERRY_HOST}, ferry_place{FERRY_PINNED}}) {
+    for (ferry_place place : {ferry_place{FERRY_PINNED}, ferry_place{FERRY_HOST}}) {
         ferry_view src = volume(FERRY_F32, shape, place), dst = volume(FERRY_F32, shape, place);
         const std::string name = place == FERRY_HOST ? "halo 8, pageable" : "halo 8, pinned";
         for (int64_t limit : {4 * GiB, 256 * MiB}) measure_stage(name, dst, src, limit, round_trip);
@@ -201,10 +202,11 @@ void run_blocks() {
                  {FERRY_SHAPE(61, 5903, 5939), FERRY_SHAPE(20011, 331, 323)})
                 measure_stage(name, as(dst, FERRY_F32, other), as(src, FERRY_F32, other), 4 * GiB,
                               round_trip);
-            measure_on_a_full_gpu(dst, src, round_trip);
-            measure_reduction(src);
+            measure_reduction(src, link);
             const ferry_shape cube = FERRY_SHAPE(1024, 1024, 1024);
             measure_fft(as(dst, FERRY_C64, cube), as(src, FERRY_C64, cube), round_trip);
+            // Last, since the driver is busy for a while with the memory that this frees.
+            measure_on_a_full_gpu(dst, src, round_trip);
         }
         ferry_free(&src);
         ferry_free(&dst);
