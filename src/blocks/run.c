@@ -216,8 +216,7 @@ static ferry_status take_turns(run *r, double share) {
 }
 
 static ferry_status take_memory(fy_segment **segment, ferry_place place, int64_t bytes) {
-    const ferry_place pinning_gpu = place == FERRY_PINNED ? fy_nearest_gpu() : 0;
-    return bytes ? fy_take_segment(place, pinning_gpu, bytes, segment) : FERRY_OK;
+    return bytes ? fy_take_working_segment(place, bytes, segment) : FERRY_OK;
 }
 
 static void return_memory(fy_segment *segment) {

@@ -157,8 +157,6 @@ static ferry_status allocate(fy_segment *segment) {
 static ferry_status create(ferry_place place, ferry_place gpu, int64_t bytes, fy_segment **made) {
     /* Linux kills a process that runs out of memory, so on the host, room is made beforehand. */
     if (place == FERRY_HOST && bytes >= LEAST_HOST_BYTES) evict(place, limit_of(place) - bytes);
-    /* What an earlier verb has left must not add to a later one's peak. */
-    if (fy_has_memory_limit()) evict(place, fy_memory_limit() / 16);
     fy_segment *segment = fy_calloc(sizeof *segment);
     if (!segment) return FY_FAIL(FERRY_NO_MEMORY, "no memory to record an allocation");
     *segment = (fy_segment){.bytes = bytes, .place = place, .gpu = gpu};
@@ -172,8 +170,9 @@ static ferry_status create(ferry_place place, ferry_place gpu, int64_t bytes, fy
     return FERRY_OK;
 }
 
-ferry_status fy_take_segment(ferry_place place, ferry_place gpu, int64_t bytes,
-                             fy_segment **taken) {
+/* If no segment fits, the cache is first cut down to `most_kept` bytes. */
+static ferry_status take(ferry_place place, ferry_place gpu, int64_t bytes, int64_t most_kept,
+                         fy_segment **taken) {
     if (place != FERRY_PINNED) gpu = fy_is_gpu(place) ? place : 0;
     while (is_cacheable(place, bytes)) {
         fy_lock(FY_LOCK_CACHE);
@@ -186,7 +185,17 @@ ferry_status fy_take_segment(ferry_place place, ferry_place gpu, int64_t bytes,
         }
         release(segment);
     }
+    if (most_kept < FY_MAX_BYTES) evict(place, most_kept);
     return create(place, gpu, bytes, taken);
+}
+
+ferry_status fy_take_segment(ferry_place place, ferry_place gpu, int64_t bytes, fy_segment **taken) {
+    return take(place, gpu, bytes, FY_MAX_BYTES, taken);
+}
+
+ferry_status fy_take_working_segment(ferry_place place, int64_t bytes, fy_segment **taken) {
+    const ferry_place gpu = place == FERRY_PINNED ? fy_nearest_gpu() : 0;
+    return take(place, gpu, bytes, fy_has_memory_limit() ? 0 : FY_MAX_BYTES, taken);
 }
 
 static void keep(fy_segment *segment) {

@@ -22,6 +22,10 @@ typedef struct fy_segment {
 ferry_status fy_take_segment(ferry_place place, ferry_place gpu, int64_t bytes,
                              fy_segment **segment);
 
+/* The same for a verb's working memory. Under a memory limit, what earlier verbs have left in the
+ * cache does not add to this one's peak. */
+ferry_status fy_take_working_segment(ferry_place place, int64_t bytes, fy_segment **segment);
+
 /* Waits for all work that might use the memory. */
 void fy_return_segment(fy_segment *segment);
 

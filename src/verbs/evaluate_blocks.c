@@ -146,7 +146,7 @@ static ferry_status use_totals(job *j, bool runs, double *cost) {
     ferry_status status = fy_plan_job(j->call);
     if (status == FERRY_OK) *cost = (double)count * (j->call->plan.cost + 2 * (double)bytes);
     fy_segment *records = NULL;
-    if (status == FERRY_OK && runs) status = fy_take_segment(FERRY_HOST, 0, bytes, &records);
+    if (status == FERRY_OK && runs) status = fy_take_working_segment(FERRY_HOST, bytes, &records);
     for (int64_t i = 0; i < count && records && status == FERRY_OK; i++) {
         kept = fy_block_at(&parts, i);
         choose_part(j, &kept);

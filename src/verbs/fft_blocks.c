@@ -272,7 +272,7 @@ static ferry_status do_passes(passes *p, const int *end_of) {
     const int64_t ends_bytes = is_real_inverse(p) && count > 1 ? fy_view_bytes(&p->ends) : 0;
     fy_segment *ends = NULL;
     if (ends_bytes && !p->request->text) {
-        FY_TRY(fy_take_segment(FERRY_HOST, 0, ends_bytes, &ends));
+        FY_TRY(fy_take_working_segment(FERRY_HOST, ends_bytes, &ends));
         p->ends.data = ends->memory;
     }
     p->call->memory.host_bytes -= ends_bytes;
