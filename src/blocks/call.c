@@ -32,7 +32,10 @@ int64_t fy_reported_bytes(int64_t most) { return fy_clamp(fy_memory_limit(), FY_
 void fy_bound_for_progress(fy_block_call *call, int64_t least) {
     /* A CPU's FFT takes this many signals at once on 16 threads. */
     enum { SIGNALS = 128 };
-    if (!call->progress.report || call->memory.gpu_turns) return;
+    if (!call->progress.report || call->memory.gpu_turns || call->team) return;
+    /* Another pass over a store would cost more than a late report does. */
+    for (int i = 0; i < call->job.arrays; i++)
+        if (fy_is_stored(&call->job.view[i])) return;
     const int64_t elements = fy_reported_bytes(REPORTED_BYTES) / FY_MAX_ELEMENT;
     call->job.most_elements = fy_max(elements, least * SIGNALS);
 }

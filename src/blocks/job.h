@@ -81,7 +81,7 @@ ferry_status fy_end_blocks(fy_block_call *call, ferry_status status);
 /* Clears the job in hand, for a space that is not empty, and gives it its destination. */
 fy_block_job *fy_new_job(fy_block_call *call, const ferry_view *dst);
 
-/* Bounds the blocks of the job in hand, if it is the CPU's and its memory does not, to what takes
+/* Bounds the blocks of the job in hand, if the CPU does it all in memory, to what takes
  * under a second. `least` elements are always allowed. */
 void fy_bound_for_progress(fy_block_call *call, int64_t least);
 

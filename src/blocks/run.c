@@ -28,6 +28,7 @@ typedef struct run {
     const char *call_name;
     int64_t rank, ranks, turns;
     bool is_ordered[2]; /* by side. Stores that are thread-safe need no order */
+    double done;        /* of the call, at the last report */
     fy_slots *slots;
     fy_segment *seams, *temporaries;
 
@@ -70,6 +71,12 @@ static void end_turn(run *r, int side, ferry_status status) {
 static ferry_status await_delivery(void *context) {
     const slot_state *s = context;
     return await_turn(s->run, FY_DST, s->turn);
+}
+
+/* A lone slot runs on the caller's thread, and its block may be all of a long job. */
+static ferry_status between_boxes(void *context) {
+    const slot_state *s = context;
+    return s->slot->has_thread ? failure_so_far(s->run) : fy_report_progress(s->run->call, s->run->done);
 }
 
 static bool is_same_region(const fy_region *a, const fy_region *b) {
@@ -200,14 +207,13 @@ static ferry_status take_turns(run *r, double share) {
     const uint64_t subject = hash_of(&call->plan.grid);
     const int64_t rounds = fy_ceil_div(call->plan.blocks, r->ranks);
     FY_TRY(
-        fy_agree(team, fy_report_progress(call, fmin(call->done, nearly_done)), subject, NULL, 0));
+        fy_agree(team, fy_report_progress(call, r->done), subject, NULL, 0));
     call->has_written = true;
     for (int i = 0; i < r->slots->count; i++) fy_give_task(r->state[i].slot, load, &r->state[i]);
     for (int64_t turn = 0; turn < rounds && failure_so_far(r) == FERRY_OK; turn++) {
         if (turn < r->turns) take_turn(r, turn);
-        const double done =
-            fmin(call->done + share * (double)(turn + 1) / (double)(rounds + 1), nearly_done);
-        if (failure_so_far(r) == FERRY_OK) note(r, fy_report_progress(call, done));
+        r->done = fmin(call->done + share * (double)(turn + 1) / (double)(rounds + 1), nearly_done);
+        if (failure_so_far(r) == FERRY_OK) note(r, fy_report_progress(call, r->done));
         note(r, fy_agree(team, failure_so_far(r), subject, NULL, 0));
     }
     for (int i = 0; i < r->slots->count; i++) fy_await_slot(r->state[i].slot);
@@ -246,7 +252,7 @@ static ferry_status open_run(run *r, bool *lacks_gpu_memory) {
         *lacks_gpu_memory = false;
         FY_TRY(take_memory(&s->boxes, call->box_place, plan->box_bytes));
         s->buffer = (fy_box_buffer){s->boxes ? s->boxes->memory : NULL, plan->box_bytes,
-                                    call->box_place, await_delivery, s};
+                                    call->box_place, await_delivery, between_boxes, s};
     }
     return FERRY_OK;
 }
@@ -295,6 +301,7 @@ static ferry_status prepare(run **made, fy_block_call *call, bool *lacks_gpu_mem
                .call_name = fy_call_name(),
                .rank = team ? team->ranks.rank : 0,
                .ranks = team ? team->ranks.size : 1,
+               .done = fmin(call->done, nearly_done),
                .lock = PTHREAD_MUTEX_INITIALIZER,
                .turn_ended = PTHREAD_COND_INITIALIZER};
     r->turns = fy_ceil_div(call->plan.blocks - r->rank, r->ranks);

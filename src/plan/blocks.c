@@ -10,6 +10,9 @@
 /* One block each in its loading, its stage and its delivery. */
 enum { FULL_DEPTH = 3 };
 
+/* A larger box would take long to pin, and a store a second or more to move. */
+enum { MOST_BOX_BYTES = 128 * FY_MIB };
+
 /* More than any memory has, and far enough from overflow for a few sums and multiples. */
 static const int64_t too_many_bytes = (int64_t)1 << 52;
 
@@ -52,6 +55,16 @@ ferry_shape fy_seam_shape(const fy_block_problem *problem, int array, const fy_b
     return shape;
 }
 
+/* A large block passes in several boxes, of at least one chunk. */
+static int64_t box_bytes(const fy_block_problem *problem, int number, const fy_block_grid *grid) {
+    const fy_block_array *array = &problem->array[number];
+    const int64_t bytes = fy_max(largest_bytes(problem, number, grid, (double)array->size), FY_MAX_ELEMENT);
+    ferry_shape chunk = {.rank = grid->space.rank};
+    for (int a = 0; a < chunk.rank; a++) chunk.dim[a] = fy_max(array->chunking[a].length, 1);
+    const int64_t most = fy_max(bytes_of(&chunk, (double)array->size), MOST_BOX_BYTES);
+    return array->is_stored ? fy_min(bytes, most) : bytes;
+}
+
 static void count_bytes(fy_block_plan *plan, const fy_block_problem *problem) {
     const fy_block_grid *grid = &plan->grid;
     *plan = (fy_block_plan){.grid = *grid, .blocks = fy_count_blocks(grid)};
@@ -61,9 +74,7 @@ static void count_bytes(fy_block_plan *plan, const fy_block_problem *problem) {
             fy_min(plan->slot_bytes + fy_buffer_bytes(problem, i, grid), too_many_bytes);
         plan->work_bytes =
             fy_max(plan->work_bytes, largest_bytes(problem, i, grid, problem->work_bytes));
-        if (array->is_boxed)
-            plan->box_bytes = fy_max(fy_max(plan->box_bytes, FY_MAX_ELEMENT),
-                                     largest_bytes(problem, i, grid, (double)array->size));
+        if (array->is_boxed) plan->box_bytes = fy_max(plan->box_bytes, box_bytes(problem, i, grid));
         for (int a = 0; a < grid->space.rank && array->has_seams; a++) {
             const ferry_shape seam = fy_seam_shape(problem, i, grid, a);
             plan->seam_bytes += fy_count_seams(problem) * bytes_of(&seam, (double)array->size);

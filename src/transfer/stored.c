@@ -97,26 +97,25 @@ static bool skips_too_much(const transfer *t, const piece *whole, int axis) {
     return (step - 1) * whole->box.stride[a] >= LEAST_SKIPPED_BYTES;
 }
 
+/* Pieces are halved until they fit the buffer: first down to whole chunks on every axis, and only
+ * then within a chunk. */
 static fy_block_grid plan_pieces(const transfer *t, piece *p, const ferry_view *stored,
                                  const ferry_view *memory) {
     fy_block_grid grid = {.space = stored->shape, .order = fy_memory_order(stored)};
+    const int rank = grid.space.rank;
     cut_piece(p, stored, memory, (fy_region){.shape = stored->shape});
     lay_out_box(t, p, t->buffer->memory, FERRY_HOST);
     const fy_selection whole = p->selection;
-    for (int a = 0; a < grid.space.rank; a++)
-        grid.extent[a] = skips_too_much(t, p, a) ? 1 : grid.space.dim[a];
+    for (int a = 0; a < rank; a++) grid.extent[a] = skips_too_much(t, p, a) ? 1 : grid.space.dim[a];
     cut_piece(p, stored, memory, fy_largest_block(&grid));
-    const bool is_cut = fy_count_blocks(&grid) > 1;
-    if (!is_cut && memory_is_box(t, p)) return grid;
-    for (int i = grid.space.rank - 1; i >= 0; i--) {
-        const int a = grid.order.axis[i];
-        const fy_chunking chunking = fy_chunking_along(t->store, &whole, grid.space.rank, a);
+    for (int i = 2 * rank - 1; i >= 0; i--) {
+        const int a = grid.order.axis[i % rank];
+        const fy_chunking chunking = i < rank ? (fy_chunking){0} : fy_chunking_along(t->store, &whole, rank, a);
         const int64_t unit = fy_max(chunking.length, 1);
-        while (grid.extent[a] > 1 && whole.axis[a] >= 0 &&
+        while (grid.extent[a] > unit && whole.axis[a] >= 0 &&
                fy_count(&p->selection.bounds.shape) * fy_size(t->store->dtype) > t->buffer->bytes) {
-            const int64_t half = fy_ceil_div(grid.extent[a], 2);
-            grid.extent[a] = half < unit ? half : half / unit * unit;
-            grid.phase[a] = half < unit ? 0 : chunking.phase;
+            grid.extent[a] = fy_round_up(fy_ceil_div(grid.extent[a], 2), unit);
+            grid.phase[a] = chunking.phase;
             cut_piece(p, stored, memory, fy_largest_block(&grid));
         }
     }
@@ -133,6 +132,7 @@ ferry_status fy_copy_through(fy_queue queue, const ferry_view *dst, const ferry_
     piece p;
     const fy_block_grid grid = plan_pieces(&t, &p, stored, memory);
     for (int64_t i = 0, pieces = fy_count_blocks(&grid); i < pieces; i++) {
+        if (i > 0 && buffer->between_boxes) FY_TRY(buffer->between_boxes(buffer->context));
         cut_piece(&p, stored, memory, fy_block_at(&grid, i));
         FY_TRY(move_piece(&t, &p));
     }

@@ -8,8 +8,9 @@ typedef struct {
     char *memory;
     int64_t bytes; /* enough for one element */
     ferry_place place;
-    /* May be null. It is called before each write, and a failure ends the copy. */
+    /* Either may be null, and a failure of either ends the copy. */
     ferry_status (*before_write)(void *context);
+    ferry_status (*between_boxes)(void *context);
     void *context;
 } fy_box_buffer;
 

@@ -259,7 +259,7 @@ def test_progress(device, capsys):
         with ferry.progress():
             ferry.copy(Sliced(X.copy()), X)
     ferry.map_blocks(abs, X)
-    assert len(seen) > 4 and seen == sorted(set(seen)) and (seen[0], seen[-1]) == (0, 1)
+    assert len(seen) > 4 and seen == sorted(seen) and seen.count(1) == 1 and (seen[0], seen[-1]) == (0, 1)
     assert "100%" in capsys.readouterr().err.split("\r")[-1]
     with pytest.raises(ZeroDivisionError), ferry.progress(lambda done: 1 / 0):
         ferry.copy(Sliced(X.copy()), X)
