@@ -2,6 +2,7 @@
  * blocks' partial results into totals on the host. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "blocks/copy.h"
 #include "blocks/totals.h"
@@ -40,17 +41,35 @@ static ferry_status compute_block(fy_queue queue, const ferry_view *views, const
     return evaluate(j, j->whole->program, queue, views, views, block);
 }
 
+/* The CPU has its one position at once, and so needs no second pass to find the value there. */
+static ferry_status evaluate_at(job *j, fy_queue queue, const ferry_view *dst,
+                                const ferry_view *views, const fy_region *block, int64_t position) {
+    fy_region point = *block;
+    ferry_view elements[FY_MOST_BLOCK_ARRAYS];
+    memcpy(elements, views, (size_t)j->call->job.arrays * sizeof *views);
+    for (int a = point.shape.rank - 1; a >= 0; position /= block->shape.dim[a--]) {
+        const int64_t at = position % block->shape.dim[a];
+        point.origin[a] += at;
+        point.shape.dim[a] = 1;
+        for (int i = 1; i < j->call->job.arrays; i++)
+            if (elements[i].shape.dim[a] > 1) fy_narrow(&elements[i], a, at, 1, 1);
+    }
+    return evaluate(j, &j->extreme, queue, dst, elements, &point);
+}
+
 static ferry_status reduce_block(fy_queue queue, const ferry_view *views, const fy_region *block,
                                  void *context) {
     job *j = context;
-    ferry_view dst = views[0];
-    if (fy_finds_position(j->partial.fold)) {
-        dst.dtype = fy_last_type(&j->extreme);
-        FY_TRY(evaluate(j, &j->extreme, queue, &dst, views, block));
-        dst.dtype = FERRY_I64;
-        dst.data = (char *)dst.data + sizeof(int64_t);
-    }
-    return evaluate(j, &j->partial, queue, &dst, views, block);
+    if (!fy_finds_position(j->partial.fold))
+        return evaluate(j, &j->partial, queue, views, views, block);
+    ferry_view extremes = views[0], positions = views[0];
+    extremes.dtype = fy_last_type(&j->extreme);
+    positions.dtype = FERRY_I64;
+    positions.data = (char *)positions.data + sizeof(int64_t);
+    FY_TRY(evaluate(j, &j->partial, queue, &positions, views, block));
+    if (fy_is_gpu(queue.place) || fy_count(&positions.shape) > 1)
+        return evaluate(j, &j->extreme, queue, &extremes, views, block);
+    return evaluate_at(j, queue, &extremes, views, block, *(const int64_t *)positions.data);
 }
 
 static void collect(const ferry_view *partials, const fy_region *block, void *context) {

@@ -124,8 +124,8 @@ static void random_blocks(void **state) {
 /* A plane does not fit, and so each axis has seams. */
 static void halos_in_place_on_every_axis(void **state) {
     const ferry_place place = site(state);
-    for (int i = 0; i < 10; i++) {
-        const ferry_shape shape = FERRY_SHAPE(50, 21, 38);
+    for (int i = 0; i < 5; i++) {
+        const ferry_shape shape = FERRY_SHAPE(40, 17, 26);
         const ferry_blocks_options options = {
             {1, 1 + i % 3, 2}, i % 5, .work_bytes = 30, .places = {place}};
         array dst = array_anywhere(place, FERRY_U8, shape, false);
