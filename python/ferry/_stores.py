@@ -89,18 +89,24 @@ def _key_of(box: _core.View, origin: tuple[int, ...]) -> tuple[slice, ...]:
     return tuple(slice(at, at + n) for at, n in zip(origin, box.shape, strict=True))
 
 
+def _is_store(array: Any) -> bool:
+    """NumPy has a view of what lies in memory, xarray's too. The slices of pandas may be labels."""
+    is_in_memory = hasattr(array, "__array_interface__") or getattr(array, "_in_memory", False)
+    is_sliced = _are_lengths(getattr(array, "shape", None)) and hasattr(array, "dtype")
+    return is_sliced and not is_in_memory and not hasattr(array, "iloc")
+
+
 def adapter_of(array: Any) -> Adapter | None:
-    """None for what NumPy should convert instead. The slices of pandas may be labels."""
-    shape = getattr(array, "shape", None)
-    is_sliced = (
-        _are_lengths(shape) and hasattr(array, "dtype") and hasattr(type(array), "__getitem__")
-    )
-    if not is_sliced or isinstance(array, np.ndarray | np.generic) or hasattr(array, "iloc"):
+    """None for what NumPy should convert instead."""
+    if not _is_store(array):
         return None
     dtype = array.dtype
     # The type that nibabel and netCDF4 name is the file's, but their slices are scaled.
-    if shape and hasattr(array, "__array__") and not hasattr(array, "chunks"):
-        dtype = np.asarray(array[(slice(0, 0),) * len(shape)]).dtype
+    if array.shape and hasattr(array, "__array__") and not hasattr(array, "chunks"):
+        try:
+            dtype = np.asarray(array[(slice(0, 0),) * len(array.shape)]).dtype
+        except Exception:  # it takes no such slices
+            return None
     try:
         return Adapter(array, _names.dtype_code(dtype))
     except TypeError:

@@ -176,6 +176,19 @@ def test_an_array_whose_slices_are_scaled():
     assert np.array_equal(ferry.asarray(Proxy(), place="cpu"), X / 2)
 
 
+def test_an_array_that_only_numpy_can_read():
+    class Column:
+        shape, dtype = X.shape, X.dtype
+
+        def __getitem__(self, row):
+            return X[int(row)]
+
+        def __array__(self, dtype=None, copy=None):
+            return X
+
+    assert np.array_equal(ferry.asarray(Column(), place="cpu"), X)
+
+
 @settings(max_examples=40)
 @given(st.data(), st.sampled_from(MODES), st.booleans(), st.booleans())
 def test_blocks_give_the_whole_result(device, data, mode, in_place, crops):
