@@ -13,6 +13,10 @@ static ferry_view table(ferry_dtype dtype, ferry_place place) {
     return zeros(dtype, FERRY_SHAPE(9, 5), FERRY_ROW_MAJOR, place);
 }
 
+static ferry_status read_nothing(ferry_view box, const int64_t *origin, void *user) {
+    return FERRY_IO_FAILED;
+}
+
 static void a_launch_checks_its_arguments(void **state) {
     ferry_place place = site(state);
     ferry_view a = table(FERRY_F32, place), gone = table(FERRY_F32, place), stale = gone;
@@ -28,6 +32,17 @@ static void a_launch_checks_its_arguments(void **state) {
     assert_refused(FERRY_LAUNCH(copy_floats, a, NULL, odd, a), FERRY_BAD_ARGUMENT, "misaligned");
     ferry_view huge = ferry_broadcast(a, FERRY_SHAPE(1 << 14, 1 << 14, 1 << 14, 9, 5));
     assert_refused(FERRY_LAUNCH(copy_floats, huge, NULL, a, a), FERRY_UNSUPPORTED, "2^31 - 1");
+    ferry_store store;
+    memset(&store, 0, sizeof store);
+    store.dtype = a.dtype;
+    store.shape = a.shape;
+    store.read = read_nothing;
+    ferry_view stored = ferry_wrap_store(&store);
+    assert_refused(FERRY_LAUNCH(copy_floats, a, NULL, a, stored), FERRY_UNSUPPORTED,
+                   "argument 2 is in a store");
+    assert_refused(FERRY_LAUNCH(copy_floats, stored, NULL, a, a), FERRY_UNSUPPORTED,
+                   "cover is in a store");
+    ferry_free(&stored);
     ferry_texture t;
     assert_int_not_equal(ferry_texture_create(&t, gone, NULL), FERRY_OK);
     assert_refused(FERRY_LAUNCH(read_plane, a, NULL, a, t), FERRY_BAD_ARGUMENT,

@@ -138,6 +138,31 @@ static void transfers_need_no_full_size_temporary(void **state) {
     assert_in_range(device_peak_bytes(FERRY_PINNED), 1, pinned + two_rings);
 }
 
+static ferry_status read_ones(ferry_view box, const int64_t *origin, void *user) {
+    return ferry_compute(box, "1", NULL, 0, NULL, NULL);
+}
+
+static ferry_status take_root(const ferry_block *block, ferry_stream stream, void *user) {
+    return ferry_compute(block->dst, "sqrt(x)", &(ferry_operand){"x", block->src[0]}, 1, NULL,
+                         stream);
+}
+
+/* A single block is read, worked on and written by the caller's own thread. */
+static bool works_in_blocks(ferry_place place) {
+    static ferry_c64 spectrum[60][79];
+    const ferry_view out =
+        ferry_wrap(spectrum, FERRY_C64, FERRY_SHAPE(60, 79), FERRY_ROW_MAJOR, FERRY_HOST);
+    ferry_view ones = ferry_wrap_store(&(ferry_store){FERRY_F32, out.shape, .read = read_ones});
+    const bool is_right =
+        !ferry_blocks(out, &ones, 1, take_root, NULL, &(ferry_blocks_options){.places = {place}}) &&
+        !ferry_compute(ferry_select(out, ":1, :1"), "argmax(x)", &(ferry_operand){"x", ones}, 1,
+                       NULL, NULL) &&
+        !ferry_fft(out, ones, &(ferry_fft_options){.place = place}, NULL) &&
+        (int)(spectrum[0][0].re + 0.5) == 60 * 79;
+    ferry_free(&ones);
+    return is_right;
+}
+
 /* A lone row takes FFTW, which keeps buffers on the stack, and the columns a prime's butterfly. */
 static void *copy_and_transform(void *place) {
     const ferry_place there = *(ferry_place *)place;
@@ -145,7 +170,8 @@ static void *copy_and_transform(void *place) {
         ferry_alloc(FERRY_C128, FERRY_SHAPE(79, 3750), FERRY_ROW_MAJOR, FERRY_HOST);
     const ferry_view row = ferry_index(spectrum, 0, 0);
     const bool is_right =
-        round_trip(there, 1, 0) && round_trip(there, 900, 0) && !ferry_fill(spectrum, 1, NULL) &&
+        works_in_blocks(there) && round_trip(there, 1, 0) && round_trip(there, 900, 0) &&
+        !ferry_fill(spectrum, 1, NULL) &&
         !ferry_fft(spectrum, spectrum, &(ferry_fft_options){.naxes = 1, .place = there}, NULL) &&
         !ferry_fft(row, row, &(ferry_fft_options){.place = there}, NULL) &&
         (int)(((ferry_c128 *)spectrum.data)->re + 0.5) == 79 * 3750;
