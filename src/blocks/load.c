@@ -137,14 +137,15 @@ ferry_status fy_load_block(const fy_loader *loader, int array, const fy_region *
                         .constant = fy_element_of(call->job.value, into->dtype),
                         .inside.rank = rank};
     stretch stretches[FERRY_MAX_RANK][2];
-    for (int a = 0; a < rank; a++) {
+    int corners = 1;
+    for (int a = 0; a < rank; a++, corners *= 2) {
         const stretch *own = stretches[a];
         find_stretches(stretches[a], wanted.origin[a], wanted.shape.dim[a],
                        source_of(&l)->shape.dim[a], call->problem.wraps);
         border.before[a] = own[1].count ? 0 : own[0].at;
         border.inside.dim[a] = own[0].count + own[1].count;
     }
-    for (int corner = 0; corner < 1 << rank; corner++) {
+    for (int corner = 0; corner < corners; corner++) {
         fy_region to = {.shape.rank = rank}, from = to;
         for (int a = 0; a < rank; a++) {
             const stretch own = stretches[a][corner >> a & 1];

@@ -76,7 +76,8 @@ static ferry_status await_delivery(void *context) {
 /* A lone slot runs on the caller's thread, and its block may be all of a long job. */
 static ferry_status between_boxes(void *context) {
     const slot_state *s = context;
-    return s->slot->has_thread ? failure_so_far(s->run) : fy_report_progress(s->run->call, s->run->done);
+    return s->slot->has_thread ? failure_so_far(s->run)
+                               : fy_report_progress(s->run->call, s->run->done);
 }
 
 static bool is_same_region(const fy_region *a, const fy_region *b) {
@@ -206,8 +207,7 @@ static ferry_status take_turns(run *r, double share) {
     fy_team *team = fy_team_of_job(call);
     const uint64_t subject = hash_of(&call->plan.grid);
     const int64_t rounds = fy_ceil_div(call->plan.blocks, r->ranks);
-    FY_TRY(
-        fy_agree(team, fy_report_progress(call, r->done), subject, NULL, 0));
+    FY_TRY(fy_agree(team, fy_report_progress(call, r->done), subject, NULL, 0));
     call->has_written = true;
     for (int i = 0; i < r->slots->count; i++) fy_give_task(r->state[i].slot, load, &r->state[i]);
     for (int64_t turn = 0; turn < rounds && failure_so_far(r) == FERRY_OK; turn++) {
@@ -251,8 +251,12 @@ static ferry_status open_run(run *r, bool *lacks_gpu_memory) {
         FY_TRY(take_memory(&s->blocks, s->slot->queue.place, plan->slot_bytes));
         *lacks_gpu_memory = false;
         FY_TRY(take_memory(&s->boxes, call->box_place, plan->box_bytes));
-        s->buffer = (fy_box_buffer){s->boxes ? s->boxes->memory : NULL, plan->box_bytes,
-                                    call->box_place, await_delivery, between_boxes, s};
+        s->buffer = (fy_box_buffer){s->boxes ? s->boxes->memory : NULL,
+                                    plan->box_bytes,
+                                    call->box_place,
+                                    await_delivery,
+                                    between_boxes,
+                                    s};
     }
     return FERRY_OK;
 }
@@ -318,7 +322,7 @@ static ferry_status prepare(run **made, fy_block_call *call, bool *lacks_gpu_mem
 static ferry_status plan_and_prepare(run **made, fy_block_call *call) {
     FY_TRY(fy_plan_job(call));
     for (;;) {
-        fy_failure failure = {FERRY_OK};
+        fy_failure failure = {.status = FERRY_OK};
         bool on_gpu = false;
         fy_record_failure(&failure, prepare(made, call, &on_gpu));
         if (failure.status != FERRY_NO_MEMORY) return failure.status;

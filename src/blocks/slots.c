@@ -68,7 +68,7 @@ ferry_status fy_run_stage(fy_slot *slot, fy_slot_stage stage, void *context, boo
     if (!fy_is_gpu(slot->queue.place)) return stage(*slot->stages, context);
     ferry_status status = is_uploading ? fy_gpu.order(*slot->stages, slot->queue) : FERRY_OK;
     if (status == FERRY_OK) status = call_on_gpu(slot, stage, context);
-    fy_failure first = {FERRY_OK};
+    fy_failure first = {.status = FERRY_OK};
     fy_record_failure(&first, status);
     if (is_uploading) fy_record_failure(&first, fy_gpu.wait(slot->queue));
     /* A stage that failed may still have queued work on the buffers. */
@@ -79,7 +79,7 @@ ferry_status fy_run_stage(fy_slot *slot, fy_slot_stage stage, void *context, boo
 }
 
 ferry_status fy_finish_slot(fy_slot *slot, ferry_status status) {
-    fy_failure first = {FERRY_OK};
+    fy_failure first = {.status = FERRY_OK};
     fy_record_failure(&first, status);
     fy_record_failure(&first, fy_finish_queue(slot->queue, FERRY_OK));
     fy_record_failure(&first, fy_return_mailbox(&slot->mailbox));

@@ -24,7 +24,7 @@ static ferry_status hear_failure(fy_team *team, fy_failure *failure, int rank) {
 static ferry_status vote(fy_team *team, ferry_status status, uint64_t subject, int64_t *values,
                          int count) {
     const ferry_team *ranks = &team->ranks;
-    fy_failure own = {FERRY_OK};
+    fy_failure own = {.status = FERRY_OK};
     fy_record_failure(&own, status);
     int64_t ballot[VALUES + FY_MOST_AGREED] = {[FAILED_RANK] =
                                                    status == FERRY_OK ? ranks->size : ranks->rank,

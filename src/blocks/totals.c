@@ -133,7 +133,7 @@ ferry_view fy_finish_totals(const fy_totals *totals) {
     const int64_t count = fy_count(&results.shape), size = fy_record_bytes(program);
     loops_of(program)->finish(results.data, count);
     results.dtype = fy_total_type(program);
-    const double folded = (double)(fy_count(&totals->space) / count);
+    const int64_t folded = fy_count(&totals->space) / count;
     for (int64_t i = 0; i < count && program->is_mean; i++) {
         char *record = (char *)results.data + i * size;
         fy_element element;
@@ -141,7 +141,7 @@ ferry_view fy_finish_totals(const fy_totals *totals) {
         element = fy_convert_element(element, FERRY_C128, fy_last_type(program));
         fy_C128 sum;
         memcpy(&sum, &element, sizeof sum);
-        const fy_C128 mean = fy_mean_C128(sum, folded);
+        const fy_C128 mean = fy_mean_C128(sum, (double)folded);
         memcpy(record, &mean, sizeof mean);
     }
     return results;

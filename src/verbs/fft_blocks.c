@@ -233,7 +233,7 @@ static ferry_status do_pass(passes *p, int first, int end, double share, double 
  * halved axis take memory from every pass of several. */
 static ferry_status choose_passes(passes *p, int *end_of) {
     double least[FERRY_MAX_RANK + 1] = {0}, cost = 0;
-    fy_failure failure = {FERRY_OK};
+    fy_failure failure = {.status = FERRY_OK};
     const int64_t ends_bytes = is_real_inverse(p) ? fy_view_bytes(&p->ends) : 0;
     const bool can_divide = !is_real_inverse(p) || p->dst.shape.rank < FERRY_MAX_RANK;
     for (int first = p->count - 1; first >= 0; first--) {

@@ -93,9 +93,9 @@ static void reduce_by_hand(const array *dst, const array *x, int reduction) {
     FOR_EACH_POSITION(p, kept) {
         const double count = reduction == MEAN ? (double)r->seen : 1;
         write_value(dst->view.dtype, address_of(&dst->mirror, &p),
-                    reduction >= ARGMIN ? r->best
-                                        : CMPLX((double)creall(r->value) / count,
-                                                (double)cimagl(r->value) / count));
+                    reduction >= ARGMIN
+                        ? r->best
+                        : (double)creall(r->value) / count + (double)cimagl(r->value) / count * I);
         r++;
     }
     arena_reset(&x->memory);

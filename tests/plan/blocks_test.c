@@ -40,8 +40,8 @@ static double amplification(const fy_block_problem *problem, const fy_block_plan
             const int64_t chunk = fy_max(problem->array[array].chunking[a].length, 1);
             const int64_t end =
                 fy_min(region.origin[a] + region.shape.dim[a], problem->space.dim[a]);
-            elements *=
-                (double)(fy_round_up(end, chunk) - fy_max(region.origin[a], 0) / chunk * chunk);
+            const int64_t begin = fy_max(region.origin[a], 0) / chunk * chunk;
+            elements *= (double)(fy_round_up(end, chunk) - begin);
         }
         moved += elements;
     }

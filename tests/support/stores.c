@@ -96,7 +96,7 @@ array random_stored_array(ferry_dtype dtype, ferry_shape shape) {
         form.chunk[axes[a]] = has_chunks ? random_below(one_in(2) ? n + 2 : 9) : 0;
     }
     array made = stored_array(form);
-    const uint64_t flips = is_plain ? 0 : random_bits() & random_bits();
+    const uint64_t flips = is_plain || one_in(2) ? 0 : random_bits();
     for (int side = 0; side < 2; side++) {
         ferry_view *view = side ? &made.mirror : &made.view;
         *view = ferry_permute(*view, axes);
