@@ -4,6 +4,7 @@ import copy
 import gc
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import ferry
+from support.binding import ROOT
 
 MODES = ["constant", "edge", "reflect", "symmetric", "wrap"]
 X = np.random.default_rng(1).integers(0, 1000, (30, 41, 52)).astype("u2")
@@ -272,7 +274,12 @@ def test_progress(device, capsys):
         with ferry.progress():
             ferry.copy(Sliced(X.copy()), X)
     ferry.map_blocks(abs, X)
-    assert len(seen) > 4 and seen == sorted(seen) and seen.count(1) == 1 and (seen[0], seen[-1]) == (0, 1)
+    assert (
+        len(seen) > 4
+        and seen == sorted(seen)
+        and seen.count(1) == 1
+        and (seen[0], seen[-1]) == (0, 1)
+    )
     assert "100%" in capsys.readouterr().err.split("\r")[-1]
     with pytest.raises(ZeroDivisionError), ferry.progress(lambda done: 1 / 0):
         ferry.copy(Sliced(X.copy()), X)
@@ -299,20 +306,19 @@ def test_ctrl_c_stops_endless_work():
         assert child.communicate()[0].endswith("stopped\n")
 
 
-def test_verbs_inside_dask(device):
+def test_a_dask_array_is_a_store(device):
     dask = pytest.importorskip("dask.array")
-    x = X.astype("f4")
+    assert np.array_equal(ferry.map_blocks(abs, dask.from_array(X, chunks=16) + 1, halo=1), X + 1)
 
-    def gradient(block):
-        padded = ferry.pad(block, ((1, 1), (0, 0), (0, 0)), "edge")
-        return ferry.compute("(b - a) / 2", a=padded[:-2], b=padded[2:]).numpy()
 
-    lazy = dask.from_array(x, chunks=16).map_overlap(
-        gradient, depth=1, boundary="nearest", meta=x[:0, :0, :0]
-    )
-    padded = np.pad(x, ((1, 1), (0, 0), (0, 0)), "edge")
-    assert np.array_equal(lazy.compute(), (padded[2:] - padded[:-2]) / 2)
-    assert np.array_equal(ferry.asarray(lazy), (padded[2:] - padded[:-2]) / 2)
+def test_the_manuals_page(device, tmp_path, monkeypatch):
+    """It also has Ferry's verbs inside Dask's map_overlap."""
+    pytest.importorskip("dask.array")
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "docs" / "large-volumes.md").read_text(), {}
+    for program in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(program, names)
+    assert names["slopes"].shape == names["smooth"].shape
 
 
 PEAK = """
