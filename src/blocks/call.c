@@ -10,8 +10,10 @@
 /* The pinned buffers of an upload and a download, which the host's limit must also hold. */
 enum { MOST_STAGING_BYTES = 128 * FY_MIB };
 
-/* With less to cross the bus, overlapping its two directions gains less than the slots cost. */
-enum { LEAST_STREAMED_BYTES = 64 * FY_MIB };
+/* Slots cost about a millisecond, which overlapping the bus's two directions repays from the first
+ * size on. In one direction they gain no time, but from the second on they save much memory. */
+enum { LEAST_BYTES_EACH_WAY = 128 * FY_MIB };
+#define LEAST_BYTES_ONE_WAY ((int64_t)2048 * FY_MIB)
 
 /* The CPU computes on this much in well under a second. */
 enum { REPORTED_BYTES = 512 * FY_MIB };
@@ -42,17 +44,17 @@ void fy_bound_for_progress(fy_block_call *call, int64_t least) {
 
 bool fy_prefers_blocks(const ferry_view *const *views, int count, ferry_place processor,
                        ferry_stream stream) {
-    int64_t bytes = 0, far_bytes = 0;
+    int64_t bytes = 0, up = 0, down = 0;
     bool must_wait = !stream;
     for (int i = 0; i < count; i++) {
         if (fy_is_stored(views[i])) return true;
         const int64_t own = fy_count(&views[i]->shape) * fy_size(views[i]->dtype);
         bytes += own;
-        far_bytes += fy_processor_of(views[i]->place) == processor ? 0 : own;
+        if (fy_processor_of(views[i]->place) != processor) *(i ? &up : &down) += fy_view_bytes(views[i]);
         must_wait |= own > 0 && views[i]->place == FERRY_HOST;
     }
     const bool is_long = fy_is_gpu(processor)
-                             ? far_bytes >= LEAST_STREAMED_BYTES
+                             ? fy_min(up, down) >= LEAST_BYTES_EACH_WAY || up + down >= LEAST_BYTES_ONE_WAY
                              : fy_reports_progress() && bytes > fy_reported_bytes(REPORTED_BYTES);
     /* An overlap would take a temporary, which work in one piece can often do without. */
     for (int i = 1; i < count && is_long; i++)
