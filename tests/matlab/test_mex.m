@@ -43,23 +43,23 @@ for k = 1:1000
   endings{2 + mod(k, 2)}();
 end
 assert(footprint() - before < 30);
-await_download_threads(0);
+await_slot_threads(0);
 
 probe('keep');
 assert(probe('alive'), [true true]);
-await_download_threads(1);
+await_slot_threads(1);
 assert(evalc('clear probe'), 'goodbye');
 assert(probe('zeroed'));
-await_download_threads(0);
+await_slot_threads(0);
 end
 
 function mebibytes = footprint()
 mebibytes = str2double(regexp(fileread('/proc/self/status'), 'VmRSS:\s*(\d+)', 'tokens', 'once')) / 1024;
 end
 
-function await_download_threads(count)
+function await_slot_threads(count)
 % A live pipeline has one such thread. The system lists a thread until some time after its end.
-while numel(strfind(nthargout(2, @system, 'cat /proc/$PPID/task/*/comm 2>&1'), 'ferry-download')) ~= count
+while numel(strfind(nthargout(2, @system, 'cat /proc/$PPID/task/*/comm 2>&1'), 'ferry-slot')) ~= count
   pause(0.01);
 end
 end
