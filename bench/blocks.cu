@@ -58,7 +58,8 @@ void check_corners(const ferry_view &dst, const ferry_view &src) {
     const int64_t *n = src.shape.dim;
     const auto at = [&](const ferry_view &view, int64_t z, int64_t y, int64_t x) {
         const bool is_inside = z >= 0 && y >= 0 && x >= 0 && z < n[0] && y < n[1] && x < n[2];
-        return is_inside ? static_cast<const float *>(view.data)[(z * n[1] + y) * n[2] + x] : 0;
+        const int64_t offset = z * view.stride[0] + y * view.stride[1] + x * view.stride[2];
+        return is_inside ? static_cast<const float *>(view.data)[offset / 4] : 0;
     };
     on_all_threads([&](int thread, int threads) {
         for (int64_t z = thread; z < n[0]; z += threads)
@@ -127,6 +128,44 @@ void measure_stage(const std::string &name, const ferry_view &dst, const ferry_v
             return ferry_explain_blocks(dst, &src, 1, &options, text, size);
         });
     check_corners(dst, src);
+}
+
+// Arrays of 1 GiB in any shape, in either order or in place, under any limit.
+void measure_random_stages(const ferry_view &dst_memory, const ferry_view &src_memory,
+                           double round_trip) {
+    Random random(18);
+    std::vector<Result> results;
+    ferry_blocks_options options = {};
+    std::fill_n(options.halo, 3, halo);
+    while (results.size() < 16) {
+        const int64_t planes = 100 + random.below(1500), rows = 100 + random.below(1500);
+        const ferry_shape shape = FERRY_SHAPE(planes, rows, GiB / 4 / planes / rows);
+        const bool is_in_place = random.below(4) == 0, is_fortran = random.below(3) == 0;
+        const ferry_layout order = is_fortran ? FERRY_COL_MAJOR : FERRY_ROW_MAJOR;
+        const ferry_view src = ferry_wrap(src_memory.data, FERRY_F32, shape, order, FERRY_HOST),
+                         dst = ferry_wrap(dst_memory.data, FERRY_F32, shape, order, FERRY_HOST);
+        const int64_t limit = 256 * MiB << random.below(5);
+        require(ferry_set_memory_limit(limit));
+        std::vector<double> times;
+        for (int round = 0; round < 4; round++) {
+            require(is_in_place ? ferry_copy(dst, src, nullptr) : ferry_fill(dst, -1, nullptr));
+            times.push_back(seconds_of([&] {
+                require(ferry_blocks(dst, is_in_place ? &dst : &src, 1, add_corners, nullptr,
+                                     &options));
+            }));
+        }
+        check_corners(dst, src);
+        char plan[256];
+        require(
+            ferry_explain_blocks(dst, is_in_place ? &dst : &src, 1, &options, plan, sizeof plan));
+        results.push_back({shape_text(shape) + (is_fortran ? " F" : " C") +
+                               (is_in_place ? " in place" : "") + ", limit " +
+                               std::to_string(limit / MiB) + " MiB",
+                           median({times.begin() + 1, times.end()}),
+                           round_trip * static_cast<double>(byte_count(src)) / GiB, plan});
+    }
+    require(ferry_set_memory_limit(0));
+    summarise("random blocks", results, 3);
 }
 
 void measure_reduction(const ferry_view &x, double link_per_gib) {
@@ -202,6 +241,7 @@ void run_blocks() {
                  {FERRY_SHAPE(61, 5903, 5939), FERRY_SHAPE(20011, 331, 323)})
                 measure_stage(name, as(dst, FERRY_F32, other), as(src, FERRY_F32, other), 4 * GiB,
                               round_trip);
+            measure_random_stages(dst, src, round_trip);
             measure_reduction(src, link);
             const ferry_shape cube = FERRY_SHAPE(1024, 1024, 1024);
             measure_fft(as(dst, FERRY_C64, cube), as(src, FERRY_C64, cube), round_trip);
