@@ -111,6 +111,7 @@ ferry_status fy_begin_blocks(fy_block_call **made, fy_queue queue, const fy_proc
     fy_block_memory memory = {0};
     fy_block_call *call = NULL;
     ferry_status status = fy_refuse_capture(queue, "work in blocks");
+    if (status == FERRY_OK) status = fy_check_memory_setting();
     if (status == FERRY_OK) status = fy_finish_queue(queue, status);
     if (status == FERRY_OK) {
         memory = memory_for(processors);

@@ -267,6 +267,17 @@ def test_mistakes(device, f, options, error, words):
         ferry.map_blocks(f, X, **options)
 
 
+def test_the_limit_in_the_environment(device, monkeypatch):
+    for text, error, words in [
+        ("1", MemoryError, "smallest block"),
+        ("4G", ValueError, "whole number"),
+    ]:
+        monkeypatch.setenv("FERRY_MEMORY_MIB", text)
+        ferry.set_memory_limit(None)
+        with pytest.raises(error, match=words):
+            ferry.map_blocks(abs, X, whole=(0, 1, 2))
+
+
 def test_progress(device, capsys):
     seen = []
     with ferry.progress(seen.append):
