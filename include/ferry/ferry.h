@@ -398,6 +398,11 @@ typedef struct ferry_store {
 /* The struct is copied. ferry_free of the view closes the store, unless this call has failed. */
 FERRY_API FERRY_MUST_CHECK ferry_view ferry_wrap_store(const ferry_store *store);
 
+/* While this is set, this thread's verbs call stores on this thread alone, and so overlap nothing.
+ * It is for a thread that holds a lock which a callback takes. A pipeline's dst is still written by
+ * another. Returns the last setting. */
+FERRY_API int ferry_keep_stores_on_thread(int keeps);
+
 /* Commits the store that the view owns, and then frees the view even if that has failed. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_commit(ferry_view *view);
 

@@ -1,8 +1,10 @@
 """Arrays with a shape, a type and slicing, but no memory to point at, such as h5py's and Zarr's."""
 
+import contextlib
 import numbers
 import os
 import sys
+import threading
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,9 +13,18 @@ import numpy as np
 from . import _core, _names
 from ._array import Array
 
+# The netCDF library is not thread-safe, even between files, and its module lets go of the GIL.
+_NETCDF_LOCK = threading.Lock()
+
 
 def _is_from(array: Any, module: str, name: str) -> bool:
     return isinstance(array, getattr(sys.modules.get(module), name, ()))
+
+
+def holds_lock_of_h5py() -> bool:
+    """As this thread does while it iterates over a group's items, or visits them."""
+    objects = sys.modules.get("h5py._objects")
+    return objects is not None and bool(objects.phil._is_owned())
 
 
 def _identity(array: Any) -> Hashable:
@@ -56,6 +67,8 @@ class Adapter:
         self.is_writable = _is_writable(array)
         self._key = _identity(array), self.dtype, self.shape
         self._source = self._destination = array
+        is_netcdf = _is_from(array, "netCDF4", "Variable")
+        self._lock = _NETCDF_LOCK if is_netcdf else contextlib.nullcontext()
 
     def absorb(self, other: "Adapter") -> bool:
         """Whether the other is of the same array. If so, its newer handle serves from now on."""
@@ -70,7 +83,8 @@ class Adapter:
         if _is_from(self._source, "h5py", "Dataset") and key:
             self._source.read_direct(values, key)
             return
-        given = np.asarray(self._source[key])
+        with self._lock:
+            given = np.asarray(self._source[key])
         if given.shape != values.shape or not np.can_cast(given.dtype, values.dtype):
             raise TypeError(
                 f"a slice of the {type(self._source).__name__} is {given.dtype} {given.shape}, "
@@ -82,7 +96,8 @@ class Adapter:
         values = Array(box).numpy()
         # Any other array might keep the values, whose memory is the next box's too.
         is_done_with_them = _is_from(self._destination, "h5py", "Dataset")
-        self._destination[_key_of(box, origin)] = values if is_done_with_them else values.copy()
+        with self._lock:
+            self._destination[_key_of(box, origin)] = values if is_done_with_them else values.copy()
 
 
 def _key_of(box: _core.View, origin: tuple[int, ...]) -> tuple[slice, ...]:

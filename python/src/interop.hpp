@@ -17,6 +17,17 @@ View import_destination(nb::handle object, ferry_stream stream);
 // Takes a _stores.Adapter.
 View import_store(nb::handle adapter);
 
+// While it lives, keeps the views' stores on this thread if that holds a lock which they need.
+class StoreThreads {
+  public:
+    explicit StoreThreads(const Views &views);
+    StoreThreads(const StoreThreads &) = delete;
+    ~StoreThreads();
+
+  private:
+    bool has_changed = false;
+};
+
 nb::object export_capsule(const View &view, bool is_versioned, bool is_copy);
 
 // Whether the nearest native caller, beyond the interpreter and this module, is PyTorch.

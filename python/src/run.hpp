@@ -12,6 +12,7 @@ void run(ferry_stream stream, const Views &views, Verb verb) {
         view->memory->begin_work(stream);
         must_block |= stream && view->memory->must_block;
     }
+    const StoreThreads threads(views);
     Progress progress;
     const ferry_status status = without_gil([&] {
         const ferry_status done = verb();

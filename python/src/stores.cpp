@@ -77,3 +77,14 @@ View import_store(nb::handle adapter) {
         stored.view = checked(ferry_read_only(stored.view));
     return stored;
 }
+
+StoreThreads::StoreThreads(const Views &views) {
+    const auto is_stored = [](const View *view) { return view->view.place == FERRY_STORED; };
+    if (std::none_of(views.begin(), views.end(), is_stored)) return;
+    if (nb::cast<bool>(nb::module_::import_("ferry._stores").attr("holds_lock_of_h5py")()))
+        has_changed = !ferry_keep_stores_on_thread(1);
+}
+
+StoreThreads::~StoreThreads() {
+    if (has_changed) ferry_keep_stores_on_thread(0);
+}

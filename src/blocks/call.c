@@ -22,6 +22,13 @@ enum { REPORTED_BYTES = 512 * FY_MIB };
 enum { BEGINNING = 2, END = 4 };
 
 static _Thread_local fy_progress this_progress;
+static _Thread_local bool keeps_stores;
+
+int ferry_keep_stores_on_thread(int keeps) {
+    const bool kept = keeps_stores;
+    keeps_stores = keeps;
+    return kept;
+}
 
 void ferry_set_progress(int (*report)(double done, void *user), void *user) {
     this_progress = (fy_progress){report, user};
@@ -50,12 +57,14 @@ bool fy_prefers_blocks(const ferry_view *const *views, int count, ferry_place pr
         if (fy_is_stored(views[i])) return true;
         const int64_t own = fy_count(&views[i]->shape) * fy_size(views[i]->dtype);
         bytes += own;
-        if (fy_processor_of(views[i]->place) != processor) *(i ? &up : &down) += fy_view_bytes(views[i]);
+        if (fy_processor_of(views[i]->place) != processor)
+            *(i ? &up : &down) += fy_view_bytes(views[i]);
         must_wait |= own > 0 && views[i]->place == FERRY_HOST;
     }
-    const bool is_long = fy_is_gpu(processor)
-                             ? fy_min(up, down) >= LEAST_BYTES_EACH_WAY || up + down >= LEAST_BYTES_ONE_WAY
-                             : fy_reports_progress() && bytes > fy_reported_bytes(REPORTED_BYTES);
+    const bool is_long =
+        fy_is_gpu(processor)
+            ? fy_min(up, down) >= LEAST_BYTES_EACH_WAY || up + down >= LEAST_BYTES_ONE_WAY
+            : fy_reports_progress() && bytes > fy_reported_bytes(REPORTED_BYTES);
     /* An overlap would take a temporary, which work in one piece can often do without. */
     for (int i = 1; i < count && is_long; i++)
         if (fy_views_meet(views[0], views[i]) && !fy_is_same_array(views[0], views[i]))
@@ -128,6 +137,7 @@ ferry_status fy_begin_blocks(fy_block_call **made, fy_queue queue, const fy_proc
     call->box_place =
         fy_is_gpu(queue.place) || fy_is_gpu(processors->place[0]) ? FERRY_PINNED : FERRY_HOST;
     call->team = team;
+    call->keeps_stores = keeps_stores;
     /* The verbs that a stage or a store calls are parts of this one. */
     call->progress = this_progress;
     call->outer_team = fy_this_team;

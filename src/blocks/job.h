@@ -46,6 +46,7 @@ typedef struct {
     fy_block_memory memory;
     ferry_place box_place; /* pinned, if a GPU takes part */
     fy_team *team;         /* null if the blocks are not shared */
+    bool keeps_stores;     /* on the caller's thread, so that the slots have none */
     fy_progress progress;
     double done;
     bool has_written;

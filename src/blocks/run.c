@@ -73,7 +73,7 @@ static ferry_status await_delivery(void *context) {
     return await_turn(s->run, FY_DST, s->turn);
 }
 
-/* A lone slot runs on the caller's thread, and its block may be all of a long job. */
+/* A slot with no thread runs on the caller's, and its block may be all of a long job. */
 static ferry_status between_boxes(void *context) {
     const slot_state *s = context;
     return s->slot->has_thread ? failure_so_far(s->run)
@@ -241,7 +241,8 @@ static ferry_status open_run(run *r, bool *lacks_gpu_memory) {
         r->is_ordered[i ? FY_SRC : FY_DST] |= needs_order(&call->job.view[i]);
     FY_TRY(take_memory(&r->seams, FERRY_HOST, plan->seam_bytes));
     FY_TRY(take_memory(&r->temporaries, FERRY_HOST, call->copied_bytes));
-    FY_TRY(fy_open_slots(&r->slots, &call->processors, plan->slots, plan->slots > 1));
+    FY_TRY(fy_open_slots(&r->slots, &call->processors, plan->slots,
+                         plan->slots > 1 && !call->keeps_stores));
     for (int i = 0; i < plan->slots; i++) {
         slot_state *s = &r->state[i];
         s->run = r;

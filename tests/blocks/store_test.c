@@ -126,6 +126,31 @@ static void threads_write_the_parts_of_one_store(void **state) {
     arena_free(&a.memory);
 }
 
+static ferry_status read_on_thread(ferry_view box, const int64_t *origin, void *thread) {
+    return pthread_equal(pthread_self(), *(pthread_t *)thread) ? ferry_fill(box, 1, NULL)
+                                                               : FERRY_IO_FAILED;
+}
+
+static void stores_can_be_kept_on_the_callers_thread(void **state) {
+    const ferry_compute_options options = {.place = site(state)};
+    pthread_t self = pthread_self();
+    ferry_view x = ferry_wrap_store(
+        &(ferry_store){FERRY_U8, FERRY_SHAPE(900, 900), .read = read_on_thread, .user = &self});
+    int64_t sum = 0;
+    const ferry_view dst = ferry_wrap(&sum, FERRY_I64, FERRY_SHAPE(), FERRY_ROW_MAJOR, FERRY_HOST);
+    assert_ok(ferry_set_memory_limit(100000));
+    for (int keeps = 0; keeps < 2; keeps++) {
+        assert_int_equal(ferry_keep_stores_on_thread(keeps), 0);
+        const ferry_status status =
+            ferry_compute(dst, "sum(x)", &(ferry_operand){"x", x}, 1, &options, NULL);
+        assert_int_equal(status, keeps ? FERRY_OK : FERRY_IO_FAILED);
+    }
+    assert_ok(ferry_set_memory_limit(0));
+    assert_int_equal(ferry_keep_stores_on_thread(0), 1);
+    assert_int_equal(sum, 900 * 900);
+    ferry_free(&x);
+}
+
 static void a_reshape_of_a_store_must_be_a_box(void **state) {
     site(state);
     array a = stored_array((ferry_store){FERRY_U8, FERRY_SHAPE(6, 1, 4), .order = FERRY_ROW_MAJOR});
@@ -247,6 +272,7 @@ static void a_graph_cannot_capture_a_store(void **state) {
 TEST_LIST(store_tests, EVERYWHERE(random_stored_copies),
           ON_HOST(only_the_chunks_of_a_view_are_touched), ON_HOST(a_permute_reads_each_chunk_once),
           ON_HOST(a_store_may_overlap_itself), ON_HOST(threads_write_the_parts_of_one_store),
+          EVERYWHERE(stores_can_be_kept_on_the_callers_thread),
           ON_HOST(a_reshape_of_a_store_must_be_a_box),
           ON_HOST(a_commit_frees_the_view_whatever_happens), ON_HOST(bad_stores_are_refused),
           EVERYWHERE(pipelines_and_textures_take_stores), ON_GPU(a_graph_cannot_capture_a_store));

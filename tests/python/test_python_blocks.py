@@ -137,6 +137,19 @@ def test_a_stored_array_is_read_only_where_it_is_used(device):
     assert alive() is None
 
 
+def test_datasets_while_h5py_holds_its_lock(device, tmp_path):
+    """It does so throughout items() and visititems(), where another thread's read would hang."""
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file["a"], file["b"] = X, X
+        lazy = ferry.asarray(file["a"], place="stored")
+        for _, dataset in file.items():
+            ferry.compute("x + 1", x=dataset, out=dataset, place="auto")
+            assert np.array_equal(lazy, X + 1)
+        results = []
+        file.visititems(lambda _, dataset: results.append(ferry.map_blocks(abs, dataset, halo=1)))
+    assert np.array_equal(results, [X + 1, X + 1])
+
+
 def test_stores_that_fail(device, tmp_path):
     class Failing(Sliced):
         def __getitem__(self, key):
