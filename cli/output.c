@@ -21,8 +21,12 @@ static const char *name;
 static char draft[PATH_MAX + sizeof "/.ferry-XXXXXX"];
 static int descriptor;
 
+/* A rank that fails in a write still holds its range. The others must not wait for that, or they
+ * would never come to hear of the failure. */
 static void remove_draft(void) {
-    if (*draft) unlink(draft);
+    if (!*draft) return;
+    unlink(draft);
+    lock_bytes(descriptor, F_UNLCK, 0, REWRITE_LOCK_BYTE);
 }
 
 static void stop(int signal_number) {

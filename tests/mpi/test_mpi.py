@@ -124,6 +124,12 @@ def save_noise(path, seed=1):
         ("", "none.npy out.npy", "cannot open none.npy"),
         ("[ $R = 1 ] && cd elsewhere;", "in.npy $OUT", "cannot open in.npy"),
         ("[ $R = 2 ] && export LD_PRELOAD=$MOCK MOCK_FULL_DISK=1;", "in.npy out.npy", "No space"),
+        (
+            "export LD_PRELOAD=$MOCK; [ $R = 2 ] && export MOCK_FULL_DISK=1 ||"
+            " export MOCK_SLOW_LOCKS=1;",
+            "in.npy out.npy",
+            "No space",
+        ),
     ],
 )
 def test_all_ranks_exit_when_one_fails(tmp_path, monkeypatch, before, files, words):

@@ -19,12 +19,17 @@ enum { PAGE_BYTES = 4096 };
 
 static _Thread_local struct flock held;
 
+/* Long enough for another rank to get ahead. */
+enum { DELAY_MICROSECONDS = 200000 };
+
+/* MOCK_SLOW_LOCKS: each lock comes late. */
 EXPORTED int fcntl(int descriptor, int command, ...) {
     va_list arguments;
     va_start(arguments, command);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
     if (command == F_OFD_SETLKW) held = *(struct flock *)argument;
+    if (command == F_OFD_SETLKW && getenv("MOCK_SLOW_LOCKS")) usleep(DELAY_MICROSECONDS);
     return REAL(fcntl)(descriptor, command, argument);
 }
 
@@ -36,6 +41,7 @@ EXPORTED ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t of
                           offset + (off_t)bytes <= held.l_start + held.l_len;
     if (getenv("MOCK_NFS") && !is_locked)
         REAL(pwrite)(descriptor, stale, offset % PAGE_BYTES, offset - offset % PAGE_BYTES);
+    if (getenv("MOCK_FULL_DISK")) usleep(DELAY_MICROSECONDS);
     errno = ENOSPC;
     return getenv("MOCK_FULL_DISK") ? -1 : REAL(pwrite)(descriptor, data, bytes, offset);
 }
