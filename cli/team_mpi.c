@@ -15,7 +15,7 @@
 #include "target.h"
 #include "team.h"
 
-enum { POLL_MICROSECONDS = 1000 };
+enum { POLL_MICROSECONDS = 100 }; /* the ranks meet after every block */
 
 static MPI_Comm team;
 static int rank, size = 1;
@@ -48,14 +48,31 @@ static void stop_if_neighbour_died(void) {
     _exit(EXIT_FAILED);
 }
 
-static bool has_any_failed(int has_failed) {
-    MPI_Request vote;
-    MPI_Iallreduce(MPI_IN_PLACE, &has_failed, 1, MPI_INT, MPI_MAX, team, &vote);
-    for (int is_done = 0; MPI_Test(&vote, &is_done, MPI_STATUS_IGNORE), !is_done;) {
+/* A blocking call would wait for ever on a rank that has died. */
+static void await(MPI_Request *pending) {
+    for (int is_done = 0; MPI_Test(pending, &is_done, MPI_STATUS_IGNORE), !is_done;) {
         stop_if_neighbour_died();
         usleep(POLL_MICROSECONDS);
     }
-    return has_failed; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has ended it */
+}
+
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test ends each request */
+static void reduce(void *values, int count, MPI_Datatype type, MPI_Op operation) {
+    MPI_Request pending;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, type, operation, team, &pending);
+    await(&pending);
+}
+
+static void send_to_all(void *data, size_t bytes, int root) {
+    MPI_Request pending;
+    MPI_Ibcast(data, (int)bytes, MPI_BYTE, root, team, &pending);
+    await(&pending);
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static bool has_any_failed(int has_failed) {
+    reduce(&has_failed, 1, MPI_INT, MPI_MAX);
+    return has_failed;
 }
 
 static void leave_after_failure(void) {
@@ -119,7 +136,7 @@ int team_size(void) { return size; }
 
 void team_share(void *data, size_t bytes) {
     team_meet();
-    if (size > 1) MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, team);
+    if (size > 1) send_to_all(data, bytes, 0);
 }
 
 /* The rank that failed has said why. */
@@ -137,7 +154,7 @@ static void enter_mpi(void) {
 static ferry_status take_minimum(int64_t *values, int count, void *user) {
     enter_mpi();
     team_meet();
-    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, team);
+    reduce(values, count, MPI_INT64_T, MPI_MIN);
     pthread_mutex_unlock(&mpi_lock);
     return FERRY_OK;
 }
@@ -145,7 +162,7 @@ static ferry_status take_minimum(int64_t *values, int count, void *user) {
 static ferry_status broadcast(void *data, size_t bytes, int root, void *user) {
     enter_mpi();
     team_meet();
-    MPI_Bcast(data, (int)bytes, MPI_BYTE, root, team);
+    send_to_all(data, bytes, root);
     pthread_mutex_unlock(&mpi_lock);
     return FERRY_OK;
 }
