@@ -186,6 +186,8 @@ constexpr fy_backend make_local() {
         sim::release(memory);
     };
     local.allocate_scratch = [](fy_queue queue, int64_t bytes, char **memory) {
+        // CUDA's pool gives a stream what its earlier work will free. Here that must first happen.
+        if (sim::free_bytes() < bytes) sim::stream_of(queue).drain();
         return allocate(queue.place, bytes, memory, true);
     };
     local.free_scratch = free_scratch;
