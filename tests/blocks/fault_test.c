@@ -176,10 +176,13 @@ static void arrays_larger_than_the_free_memory(void **state) {
         ferry_wrap(ones, FERRY_C64, FERRY_SHAPE(300, 400), FERRY_ROW_MAJOR, FERRY_HOST);
     const ferry_view y = ferry_wrap(spectrum, FERRY_C64, x.shape, FERRY_ROW_MAJOR, FERRY_HOST);
     ferry_free_cached();
+    /* Unlike cuFFT's, the simulator's work area grows with the CPU's threads. */
+    assert_ok(ferry_set_threads(1));
     device_limit_memory(sizeof ones * 2 / 3);
     assert_ok(ferry_compute(x, "1", NULL, 0, &(ferry_compute_options){.place = place}, NULL));
     assert_ok(ferry_fft(y, x, &(ferry_fft_options){.place = place}, NULL));
     device_limit_memory(-1);
+    assert_ok(ferry_set_threads(0));
     for (int i = 0; i < 300 * 400; i++)
         assert_float_equal(spectrum[i / 400][i % 400].re, i ? 0 : 300 * 400, 0.1);
 }
