@@ -58,7 +58,8 @@ ferry_shape fy_seam_shape(const fy_block_problem *problem, int array, const fy_b
 /* A large block passes in several boxes, of at least one chunk. */
 static int64_t box_bytes(const fy_block_problem *problem, int number, const fy_block_grid *grid) {
     const fy_block_array *array = &problem->array[number];
-    const int64_t bytes = fy_max(largest_bytes(problem, number, grid, (double)array->size), FY_MAX_ELEMENT);
+    const int64_t bytes =
+        fy_max(largest_bytes(problem, number, grid, (double)array->size), FY_MAX_ELEMENT);
     ferry_shape chunk = {.rank = grid->space.rank};
     for (int a = 0; a < chunk.rank; a++) chunk.dim[a] = fy_max(array->chunking[a].length, 1);
     const int64_t most = fy_max(bytes_of(&chunk, (double)array->size), MOST_BOX_BYTES);

@@ -189,7 +189,8 @@ static ferry_status take(ferry_place place, ferry_place gpu, int64_t bytes, int6
     return create(place, gpu, bytes, taken);
 }
 
-ferry_status fy_take_segment(ferry_place place, ferry_place gpu, int64_t bytes, fy_segment **taken) {
+ferry_status fy_take_segment(ferry_place place, ferry_place gpu, int64_t bytes,
+                             fy_segment **taken) {
     return take(place, gpu, bytes, FY_MAX_BYTES, taken);
 }
 

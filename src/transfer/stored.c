@@ -110,7 +110,8 @@ static fy_block_grid plan_pieces(const transfer *t, piece *p, const ferry_view *
     cut_piece(p, stored, memory, fy_largest_block(&grid));
     for (int i = 2 * rank - 1; i >= 0; i--) {
         const int a = grid.order.axis[i % rank];
-        const fy_chunking chunking = i < rank ? (fy_chunking){0} : fy_chunking_along(t->store, &whole, rank, a);
+        const fy_chunking chunking =
+            i < rank ? (fy_chunking){0} : fy_chunking_along(t->store, &whole, rank, a);
         const int64_t unit = fy_max(chunking.length, 1);
         while (grid.extent[a] > unit && whole.axis[a] >= 0 &&
                fy_count(&p->selection.bounds.shape) * fy_size(t->store->dtype) > t->buffer->bytes) {
