@@ -485,9 +485,10 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_share_blocks(const ferry_team *tea
 
 typedef int32_t ferry_filter;
 enum {
-    FERRY_LINEAR = 0,      /* may err by 1/256 of the difference between neighbours, on each axis */
-    FERRY_NEAREST = 1,     /* the element at floor(x + 0.5) */
-    FERRY_LINEAR_EXACT = 2 /* with weights at full precision */
+    FERRY_LINEAR = 0,  /* may err by 1/256 of the difference between neighbours, on each axis */
+    FERRY_NEAREST = 1, /* the element at floor(x + 0.5) */
+    FERRY_LINEAR_EXACT = 2, /* with weights at full precision */
+    FERRY_CUBIC = 3         /* the cubic spline through the elements; a launch refuses it */
 };
 
 typedef struct ferry_texture_options {
@@ -538,6 +539,103 @@ FERRY_API void ferry_texture_free(ferry_texture *texture);
  * runs where the texture is, in double precision if the texture or either view has that. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_sample(ferry_view dst, ferry_texture texture,
                                                      ferry_view coordinates, ferry_stream stream);
+
+/* ---- Filters and resampling ------------------------------------------------------------------
+ * Values and centring are those of scipy.ndimage, but an integer result is rounded once, at the
+ * end. Beyond its ends src goes on as `mode` would pad it, with `value` for FERRY_CONSTANT. The
+ * work is in single precision, unless dst or src is float64, complex128, or an integer of 32 bits
+ * or more. `place` says where to compute: by default dst's GPU, else src's, else FERRY_AUTO.
+ *
+ * dst has src's shape, except in ferry_affine. An array of numbers has one for each axis. */
+
+typedef int32_t ferry_method;
+enum {
+    FERRY_METHOD_AUTO = 0,      /* the quickest of these, but not an FFT that a NaN has spoilt */
+    FERRY_METHOD_DIRECT = 1,    /* the sum as it is defined */
+    FERRY_METHOD_SEPARABLE = 2, /* axis by axis; the kernel must be an outer product of vectors */
+    FERRY_METHOD_FFT = 3        /* errs in proportion to src's largest values, and spreads a NaN */
+};
+
+typedef struct ferry_convolve_options {
+    ferry_mode mode;
+    double value;
+    int64_t origin[FERRY_MAX_RANK]; /* the kernel's centre is at length / 2 + origin */
+    ferry_method method;
+    ferry_place place;
+    int64_t reserved[4]; /* must be zero */
+} ferry_convolve_options;
+
+/* dst[i] is the sum of kernel[k] * src[i + centre - k]. The kernel has src's rank, and is read
+ * during the call. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_convolve(ferry_view dst, ferry_view src,
+                                                       ferry_view kernel,
+                                                       const ferry_convolve_options *options,
+                                                       ferry_stream stream);
+
+typedef struct ferry_gaussian_options {
+    ferry_mode mode;
+    double value;
+    int32_t order[FERRY_MAX_RANK]; /* of the derivative on each axis */
+    double truncate;               /* the kernel ends this many sigmas from its centre; 0 for 4 */
+    int64_t size[FERRY_MAX_RANK];  /* the kernel's odd length, or 0 to go by `truncate` */
+    ferry_place place;
+    int64_t reserved[4]; /* must be zero */
+} ferry_gaussian_options;
+
+/* An axis whose sigma is 0 is left as it is. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_gaussian(ferry_view dst, ferry_view src,
+                                                       const double *sigma,
+                                                       const ferry_gaussian_options *options,
+                                                       ferry_stream stream);
+
+typedef struct ferry_median_options {
+    ferry_mode mode;
+    double value;
+    int64_t origin[FERRY_MAX_RANK]; /* the window's centre is at size / 2 + origin */
+    const uint8_t *footprint; /* NULL, or a row-major array of `size`, with 0 for what to omit */
+    ferry_place place;
+    int64_t reserved[4]; /* must be zero */
+} ferry_median_options;
+
+/* Of an even count it takes the upper of the middle two. A NaN ranks above every number. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_median(ferry_view dst, ferry_view src,
+                                                     const int64_t *size,
+                                                     const ferry_median_options *options,
+                                                     ferry_stream stream);
+
+typedef struct ferry_affine_options {
+    ferry_filter filter; /* here FERRY_LINEAR is exact too */
+    ferry_mode mode;
+    double value;
+    /* In place of `mode`: an index below 0 or above the last gives `value`, and none is mixed with
+     * it. This is SciPy's "constant". */
+    int32_t is_bounded;
+    int32_t is_prefiltered; /* for FERRY_CUBIC: src already holds the B-spline's coefficients */
+    ferry_place place;
+    int64_t reserved[4]; /* must be zero */
+} ferry_affine_options;
+
+/* dst[i] is src at the fractional indices A i + b. `matrix` is [A b], row by row: rank rows of
+ * rank + 1 numbers. dst has src's rank, and any lengths. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_affine(ferry_view dst, ferry_view src,
+                                                     const double *matrix,
+                                                     const ferry_affine_options *options,
+                                                     ferry_stream stream);
+
+typedef struct ferry_deconvolve_options {
+    int32_t iterations; /* 0 for 10 */
+    ferry_mode mode;    /* for the input of each convolution; FERRY_SYMMETRIC suits most images */
+    double value;
+    ferry_place place;
+    int64_t reserved[4]; /* must be zero */
+} ferry_deconvolve_options;
+
+/* Richardson-Lucy, starting from src itself, in which negative values count as 0. The PSF is
+ * centred as a kernel is, and scaled to sum to 1. All three are real. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_deconvolve(ferry_view dst, ferry_view src,
+                                                         ferry_view psf,
+                                                         const ferry_deconvolve_options *options,
+                                                         ferry_stream stream);
 
 /* ---- Pipelines: the upload, work and download of successive frames overlap ------------------- */
 
