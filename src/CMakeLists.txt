@@ -42,7 +42,7 @@ endif()
 
 if(FERRY_AVX2 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_library(ferry_avx2 STATIC backend/cpu/loops.c backend/cpu/formula_loops.c
-                backend/cpu/lanes.c)
+                backend/cpu/lanes.c backend/cpu/stencil_loops.c)
     target_link_libraries(ferry_avx2 PRIVATE ferry_internal)
     target_compile_options(ferry_avx2 PRIVATE -mavx2)
     target_compile_definitions(ferry_avx2 PRIVATE FY_FOR_AVX2)
@@ -67,8 +67,9 @@ if(ferry_has_cuda)
     target_link_libraries(ferry_cuda_calls PUBLIC ferry_internal)
     target_include_directories(ferry_cuda_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
     # This file embeds the headers that NVRTC compiles.
-    file(GLOB embedded CONFIGURE_DEPENDS backend/cuda/formula/*.cuh formula/*.h
-         ${PROJECT_SOURCE_DIR}/include/ferry/detail/complex_functions.h)
+    file(GLOB embedded CONFIGURE_DEPENDS backend/cuda/prelude.cuh backend/cuda/formula/*.cuh
+         backend/cuda/filter/*.cuh backend/common/*.h formula/*.h plan/*_arguments.h
+         ${PROJECT_SOURCE_DIR}/include/ferry/detail/*.h)
     set_source_files_properties(backend/cuda/source.c PROPERTIES OBJECT_DEPENDS "${embedded}"
                                 COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}")
     include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)

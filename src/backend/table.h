@@ -3,9 +3,11 @@
 
 #include "plan/border.h"
 #include "plan/fft.h"
+#include "plan/filter_arguments.h"
 #include "plan/local.h"
 #include "plan/nest.h"
 #include "plan/sampling.h"
+#include "plan/stencil.h"
 #include "plan/sweep_kernel.h"
 #include "system/pool.h"
 
@@ -48,6 +50,10 @@ typedef struct {
     ferry_status (*transform)(fy_queue queue, const fy_sweep *sweep, fy_work_area work);
 
     ferry_status (*sample)(fy_queue queue, const fy_sampling *sampling);
+
+    /* The weights are in host memory, and are finished with on return. */
+    ferry_status (*apply_stencil)(fy_queue queue, const fy_stencil *stencil);
+    ferry_status (*resample)(fy_queue queue, const fy_resampling *resampling);
 
     /* The arrays are aligned, and on the queue's processor. It may rearrange the nest's axes. */
     ferry_status (*compute)(fy_queue queue, fy_computation *computation);

@@ -7,6 +7,7 @@
 #include "backend/cpu/memory.h"
 #include "backend/cpu/move.h"
 #include "backend/cpu/sample.h"
+#include "backend/cpu/stencil.h"
 #include "backend/cpu/sweep.h"
 #include "backend/table.h"
 #include "system/quota.h"
@@ -89,6 +90,7 @@ const fy_cpu_backend fy_cpu = {
               .prepare_transform = prepare_transform,
               .transform = transform,
               .sample = sample,
+              .apply_stencil = fy_cpu_apply_stencil,
               .compute = fy_cpu_compute,
               /* Half of a typical L3, so that a slab stays there between passes. */
               .slab_bytes = 16 * FY_MIB},
