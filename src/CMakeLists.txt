@@ -42,7 +42,7 @@ endif()
 
 if(FERRY_AVX2 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_library(ferry_avx2 STATIC backend/cpu/loops.c backend/cpu/formula_loops.c
-                backend/cpu/lanes.c backend/cpu/stencil_loops.c)
+                backend/cpu/lanes.c backend/cpu/stencil_loops.c backend/cpu/resample_loops.c)
     target_link_libraries(ferry_avx2 PRIVATE ferry_internal)
     target_compile_options(ferry_avx2 PRIVATE -mavx2)
     target_compile_definitions(ferry_avx2 PRIVATE FY_FOR_AVX2)

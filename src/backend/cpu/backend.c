@@ -6,6 +6,7 @@
 #include "backend/cpu/fftw.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/move.h"
+#include "backend/cpu/resample.h"
 #include "backend/cpu/sample.h"
 #include "backend/cpu/stencil.h"
 #include "backend/cpu/sweep.h"
@@ -91,6 +92,7 @@ const fy_cpu_backend fy_cpu = {
               .transform = transform,
               .sample = sample,
               .apply_stencil = fy_cpu_apply_stencil,
+              .resample = fy_cpu_resample,
               .compute = fy_cpu_compute,
               /* Half of a typical L3, so that a slab stays there between passes. */
               .slab_bytes = 16 * FY_MIB},
