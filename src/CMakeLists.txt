@@ -70,7 +70,7 @@ if(ferry_has_cuda)
     file(GLOB embedded CONFIGURE_DEPENDS backend/cuda/prelude.cuh backend/cuda/formula/*.cuh
          backend/cuda/filter/*.cuh backend/common/*.h formula/*.h plan/*_arguments.h
          ${PROJECT_SOURCE_DIR}/include/ferry/detail/*.h)
-    set_source_files_properties(backend/cuda/source.c PROPERTIES OBJECT_DEPENDS "${embedded}"
+    set_source_files_properties(backend/cuda/headers.c PROPERTIES OBJECT_DEPENDS "${embedded}"
                                 COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}")
     include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)
     target_compile_definitions(ferry_cuda_calls PRIVATE ${architecture_definitions}

@@ -1,6 +1,7 @@
 #include "backend/cuda/compute.h"
 
 #include "backend/cuda/device.h"
+#include "backend/cuda/formula_source.h"
 #include "backend/cuda/kernel_cache.h"
 #include "backend/cuda/memory.h"
 #include "system/shortage.h"
@@ -31,6 +32,26 @@ static ferry_status launch_all(fy_queue queue, const fy_program *program, fy_ker
     return FERRY_OK;
 }
 
+typedef struct {
+    const fy_kernel_form *form;
+    const fy_program *program;
+} formula;
+
+static void write_source(FILE *out, const void *context) {
+    const formula *f = context;
+    fy_write_formula_source(out, f->form, f->program);
+}
+
+static fy_kernel_recipe recipe_of(const formula *f) {
+    const size_t form_bytes =
+        offsetof(fy_kernel_form, array) + f->form->arrays * sizeof *f->form->array;
+    return (fy_kernel_recipe){
+        write_source,
+        f,
+        {{f->form, form_bytes}, {f->program->step, (size_t)f->program->steps * sizeof(fy_step)}},
+        {"ferry_formula", f->form->kind == FY_REDUCTION_KERNEL ? "ferry_join" : NULL}};
+}
+
 ferry_status fy_cuda_compute(fy_queue queue, fy_computation *computation) {
     fy_kernel_plan plan;
     fy_plan_formula_kernel(&plan, computation->program, &computation->nest);
@@ -38,7 +59,9 @@ ferry_status fy_cuda_compute(fy_queue queue, fy_computation *computation) {
         return FY_FAIL(FERRY_UNSUPPORTED, "the result has too many elements for one kernel");
     FY_DEVICE_GUARD(queue.place);
     fy_kernel *kernel = NULL;
-    FY_TRY(FY_RECLAIMING(fy_take_kernel(queue, &plan.form, computation->program, &kernel)));
+    const formula f = {&plan.form, computation->program};
+    const fy_kernel_recipe recipe = recipe_of(&f);
+    FY_TRY(FY_RECLAIMING(fy_take_kernel(queue, &recipe, &kernel)));
     char *partials = NULL;
     ferry_status status = FERRY_OK;
     if (plan.partial_bytes)

@@ -6,7 +6,6 @@
 
 #include "backend/cuda/memory.h"
 #include "backend/cuda/nvrtc.h"
-#include "backend/cuda/source.h"
 #include "system/lock.h"
 #include "system/shortage.h"
 
@@ -22,20 +21,12 @@ struct fy_kernel {
     bool is_in_graph;
     CUmodule module;
     CUfunction function[2];
-    fy_kernel_form form;
-    int steps;
-    fy_step step[];
+    void (*write_source)(FILE *out, const void *context);
+    size_t key_size;
+    char key[];
 };
 
 static fy_kernel *newest;
-
-static size_t step_bytes(const fy_program *program) {
-    return (size_t)program->steps * sizeof(fy_step);
-}
-
-static size_t form_bytes(const fy_kernel_form *form) {
-    return offsetof(fy_kernel_form, array) + form->arrays * sizeof *form->array;
-}
 
 static void use(fy_kernel *kernel, bool is_captured) {
     kernel->users += 1 + (is_captured && !kernel->is_in_graph);
@@ -44,13 +35,17 @@ static void use(fy_kernel *kernel, bool is_captured) {
     newest = kernel;
 }
 
-static fy_kernel *find(const fy_kernel *key, const fy_kernel_form *form,
-                       const fy_program *program) {
+static bool has_key(const fy_kernel *kernel, const fy_kernel_recipe *recipe) {
+    const size_t first = recipe->key[0].size, second = recipe->key[1].size;
+    return kernel->write_source == recipe->write_source && kernel->key_size == first + second &&
+           memcmp(kernel->key, recipe->key[0].data, first) == 0 &&
+           (!second || memcmp(kernel->key + first, recipe->key[1].data, second) == 0);
+}
+
+static fy_kernel *find(const fy_kernel *wanted, const fy_kernel_recipe *recipe) {
     for (fy_kernel **link = &newest, *kernel; (kernel = *link); link = &kernel->older) {
-        if (kernel->hash != key->hash || kernel->place != key->place ||
-            kernel->resets != key->resets || kernel->steps != program->steps ||
-            memcmp(&kernel->form, form, form_bytes(form)) != 0 ||
-            memcmp(kernel->step, program->step, step_bytes(program)) != 0)
+        if (kernel->hash != wanted->hash || kernel->place != wanted->place ||
+            kernel->resets != wanted->resets || !has_key(kernel, recipe))
             continue;
         *link = kernel->older;
         return kernel;
@@ -80,8 +75,21 @@ static void unload(const fy_kernel *kernel) {
     if (fy_cuda_wait_for_all(kernel->place) == FERRY_OK) fy_driver.unload_module(kernel->module);
 }
 
-static ferry_status load(fy_kernel *kernel, const fy_program *program) {
-    char *source = fy_write_source(&kernel->form, program);
+/* For free(), or null if there is no memory. */
+static char *source_of(const fy_kernel_recipe *recipe) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return NULL;
+    recipe->write_source(out, recipe->context);
+    const bool has_failed = ferror(out);
+    if (fclose(out) == 0 && !has_failed) return text;
+    free(text);
+    return NULL;
+}
+
+static ferry_status load(fy_kernel *kernel, const fy_kernel_recipe *recipe) {
+    char *source = source_of(recipe);
     if (!source) return FY_FAIL(FERRY_NO_MEMORY, "no memory for a kernel's source");
     fy_bytes code = {NULL, 0};
     const ferry_status status = fy_compile(source, fy_cuda_architecture(kernel->place), &code);
@@ -90,35 +98,36 @@ static ferry_status load(fy_kernel *kernel, const fy_program *program) {
     CUresult result = fy_driver.load_module(&kernel->module, code.data);
     free(code.data);
     if (!result) {
-        result = fy_driver.get_function(&kernel->function[0], kernel->module, "ferry_formula");
-        if (!result && kernel->form.kind == FY_REDUCTION_KERNEL)
-            result = fy_driver.get_function(&kernel->function[1], kernel->module, "ferry_join");
+        for (int i = 0; i < 2 && recipe->function[i] && !result; i++)
+            result =
+                fy_driver.get_function(&kernel->function[i], kernel->module, recipe->function[i]);
         if (result) fy_driver.unload_module(kernel->module);
     }
-    return fy_cuda_status((cudaError_t)result, "load a formula's kernel");
+    return fy_cuda_status((cudaError_t)result, "load a kernel");
 }
 
-ferry_status fy_take_kernel(fy_queue queue, const fy_kernel_form *form, const fy_program *program,
-                            fy_kernel **kernel) {
+ferry_status fy_take_kernel(fy_queue queue, const fy_kernel_recipe *recipe, fy_kernel **kernel) {
     const bool is_captured = fy_cuda_captures(queue.stream);
-    const fy_kernel key = {
+    const size_t first = recipe->key[0].size, second = recipe->key[1].size;
+    const fy_kernel wanted = {
         .place = queue.place,
         .resets = fy_cuda_resets(queue.place),
-        .hash = fy_hash(fy_hash(0, form, form_bytes(form)), program->step, step_bytes(program)),
-        .form = *form,
-        .steps = program->steps};
+        .hash = fy_hash(fy_hash(0, recipe->key[0].data, first), recipe->key[1].data, second),
+        .write_source = recipe->write_source,
+        .key_size = first + second};
     fy_lock(FY_LOCK_KERNELS);
-    *kernel = find(&key, form, program);
+    *kernel = find(&wanted, recipe);
     if (*kernel) use(*kernel, is_captured);
     fy_unlock(FY_LOCK_KERNELS);
     if (*kernel) return FERRY_OK;
 
     /* No lock is held meanwhile. Threads that want the same kernel each build one. */
-    fy_kernel *made = fy_calloc(sizeof *made + step_bytes(program));
+    fy_kernel *made = fy_calloc(sizeof *made + wanted.key_size);
     if (!made) return FY_FAIL(FERRY_NO_MEMORY, "no memory for a kernel");
-    memcpy(made, &key, sizeof key);
-    memcpy(made->step, program->step, step_bytes(program));
-    const ferry_status status = load(made, program);
+    memcpy(made, &wanted, sizeof wanted);
+    memcpy(made->key, recipe->key[0].data, first);
+    if (second) memcpy(made->key + first, recipe->key[1].data, second);
+    const ferry_status status = load(made, recipe);
     if (status != FERRY_OK) {
         free(made);
         return status;
@@ -135,6 +144,6 @@ ferry_status fy_take_kernel(fy_queue queue, const fy_kernel_form *form, const fy
 
 void fy_return_kernel(fy_kernel *kernel) { kernel->users--; }
 
-CUfunction fy_kernel_function(const fy_kernel *kernel, int launch) {
-    return kernel->function[launch];
+CUfunction fy_kernel_function(const fy_kernel *kernel, int number) {
+    return kernel->function[number];
 }

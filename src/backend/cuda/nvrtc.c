@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/headers.h"
 #include "backend/cuda/library.h"
-#include "backend/cuda/source.h"
 #include "system/lock.h"
 #include "system/shortage.h"
 #include "system/stack.h"
@@ -29,15 +29,18 @@ static struct {
 static atomic_bool is_loaded;
 
 /* Without fused multiply-adds, arithmetic rounds as it does on the CPU and in NumPy. */
-#define OPTIONS "--std=c++17", "--fmad=false", "--disable-warnings", "--minimal"
+#define OPTIONS                                                                                    \
+    "--std=c++17", "--fmad=false", "--disable-warnings", "--minimal",                              \
+        "--device-as-default-execution-space"
 
 static ferry_status load(void) {
     void *library = fy_open_cuda_library("nvrtc", CUDART_VERSION / 1000);
     if (!library)
-        return FY_FAIL(FERRY_UNSUPPORTED,
-                       "a formula on a GPU needs NVRTC. Install cuda-nvrtc-%d-%d, or pip's "
-                       "nvidia-cuda-nvrtc, and put its folder in LD_LIBRARY_PATH: %s",
-                       CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, dlerror());
+        return FY_FAIL(
+            FERRY_UNSUPPORTED,
+            "a formula or a filter on a GPU needs NVRTC. Install cuda-nvrtc-%d-%d, or pip's "
+            "nvidia-cuda-nvrtc, and put its folder in LD_LIBRARY_PATH: %s",
+            CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, dlerror());
 #define FIND(name) nvrtc.name = __extension__(__typeof__(nvrtc.name)) dlsym(library, "nvrtc" #name);
     EACH_FUNCTION(FIND)
     return FERRY_OK;
@@ -55,7 +58,7 @@ static void *compile_on_any_thread(void *argument) {
     char target[32];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d", job->architecture);
     const char *const options[] = {target, OPTIONS};
-    job->result = nvrtc.CreateProgram(&job->program, job->source, "formula.cu", FY_SOURCE_HEADERS,
+    job->result = nvrtc.CreateProgram(&job->program, job->source, "kernel.cu", FY_SOURCE_HEADERS,
                                       fy_header_texts, fy_header_names);
     if (!job->result)
         job->result = nvrtc.CompileProgram(job->program, sizeof options / sizeof *options, options);

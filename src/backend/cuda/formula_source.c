@@ -1,54 +1,11 @@
-#include "backend/cuda/source.h"
+#include "backend/cuda/formula_source.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "view/convert.h"
-
-/* clang-format off */
-#define EACH_HEADER(X)                                                                             \
-    X(prelude, "ferry/ferry.h", "src/backend/cuda/formula/prelude.cuh")                            \
-    X(complex, "ferry/detail/complex_functions.h", "include/ferry/detail/complex_functions.h")     \
-    OWN(X, convert, "view/convert.h")                                                              \
-    OWN(X, functions, "formula/functions.h")                                                       \
-    OWN(X, float_functions, "formula/float_functions.h")                                           \
-    OWN(X, folds, "formula/folds.h")                                                               \
-    OWN(X, arguments, "plan/formula_arguments.h")                                                  \
-    OWN(X, groups, "backend/cuda/formula/groups.cuh")                                              \
-    OWN(X, rows, "backend/cuda/formula/rows.cuh")                                                  \
-    OWN(X, tiles, "backend/cuda/formula/tiles.cuh")                                                \
-    OWN(X, reduction, "backend/cuda/formula/reduction.cuh")
-#define OWN(X, symbol, name) X(symbol, name, "src/" name)
-
-/* The assembler finds each file under the root of the source tree. */
-#define EMBED(symbol, name, path)                                                                  \
-    extern const char fy_text_of_##symbol[] __attribute__((visibility("hidden")));                 \
-    __asm__(".pushsection .rodata\nfy_text_of_" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");
-EACH_HEADER(EMBED)
-
-#define NAME(symbol, name, path) name,
-#define TEXT(symbol, name, path) fy_text_of_##symbol,
-const char *const fy_header_names[] = {EACH_HEADER(NAME) "math.h", "string.h", "ferry/detail/macros.h"};
-const char *const fy_header_texts[] = {EACH_HEADER(TEXT) "", "", ""};
-/* clang-format on */
-
-static const char *const type_names[FY_DTYPE_END] = {"",    "BOOL", "I8",  "U8",  "I16", "U16",
-                                                     "I32", "U32",  "I64", "U64", "F16", "BF16",
-                                                     "F32", "F64",  "C64", "C128"};
-
-static void write_conversion(FILE *out, ferry_dtype to, ferry_dtype from) {
-#define WIDE(TO, FROM, wide) [FERRY_##TO][FERRY_##FROM] = #wide,
-    static const char *const wide[FY_DTYPE_END][FY_DTYPE_END] = {FY_EACH_CONVERSION(WIDE)};
-    if (to == from)
-        fputs("a", out);
-    else
-        fprintf(out, "FY_CONVERT(%s, %s, %s, a)", type_names[to], type_names[from], wide[to][from]);
-}
+#include "backend/cuda/headers.h"
 
 static void write_step(FILE *out, const fy_program *program, int number) {
     const fy_step *step = &program->step[number];
     const int first = step->argument[0];
-    fprintf(out, "fy_%s v%d; { ", type_names[step->dtype], number);
+    fprintf(out, "fy_%s v%d; { ", fy_type_names[step->dtype], number);
     for (int i = 0; i < fy_count_arguments(step); i++)
         fprintf(out, "const auto %c = v%d; ", 'a' + i, step->argument[i]);
     fprintf(out, "v%d = ", number);
@@ -56,9 +13,9 @@ static void write_step(FILE *out, const fy_program *program, int number) {
     case FY_STEP_LOAD: fprintf(out, "x%d", first); break;
     case FY_STEP_NUMBER: fprintf(out, "numbers.n%d", first); break;
     case FY_STEP_CONVERT:
-        write_conversion(out, step->dtype,
-                         step->operation == FY_MAY_SATURATE ? program->step[first].dtype
-                                                            : step->dtype);
+        fy_write_conversion(out, step->dtype,
+                            step->operation == FY_MAY_SATURATE ? program->step[first].dtype
+                                                               : step->dtype);
         break;
     case FY_STEP_OPERATE:
         fputs(fy_operation_source(step->operation, program->step[first].dtype), out);
@@ -73,12 +30,12 @@ static void write_evaluate(FILE *out, const fy_kernel_form *form, const fy_progr
     fputs("struct Numbers {\n", out);
     for (const fy_step *step = program->step; step < program->step + program->steps; step++)
         if (step->kind == FY_STEP_NUMBER)
-            fprintf(out, "alignas(16) fy_%s n%d;\n", type_names[step->dtype], step->argument[0]);
+            fprintf(out, "alignas(16) fy_%s n%d;\n", fy_type_names[step->dtype], step->argument[0]);
     fprintf(out, "};\nstatic __device__ %s fy_%s evaluate(const Numbers &numbers",
             form->is_outlined ? "__noinline__" : "__forceinline__",
-            type_names[fy_last_type(program)]);
+            fy_type_names[fy_last_type(program)]);
     for (int i = 1; i < form->arrays; i++)
-        fprintf(out, ", fy_%s x%d", type_names[form->array[i].dtype], i);
+        fprintf(out, ", fy_%s x%d", fy_type_names[form->array[i].dtype], i);
     fputs(") {\n", out);
     for (int i = 0; i < program->steps; i++) write_step(out, program, i);
     fprintf(out, "return v%d;\n}\n", program->steps - 1);
@@ -91,11 +48,11 @@ static void write_form(FILE *out, const fy_kernel_form *form) {
             "fy_%s;\n",
             form->rank, form->arrays, form->width, form->unroll, form->inner_axes,
             form->kind == FY_ROWS_KERNEL ? form->inner_axes : 1, form->steps_along_row,
-            form->array[0].access, form->is_aligned, type_names[form->array[0].dtype]);
+            form->array[0].access, form->is_aligned, fy_type_names[form->array[0].dtype]);
     fputs("#define EACH_INPUT(X)", out);
     for (int i = 1; i < form->arrays; i++) {
         const fy_array_form *array = &form->array[i];
-        fprintf(out, " X(%d, fy_%s, %d, %d, %d)", i, type_names[array->dtype], array->access,
+        fprintf(out, " X(%d, fy_%s, %d, %d, %d)", i, fy_type_names[array->dtype], array->access,
                 array->is_index, array->is_invariant);
     }
     fputs("\n", out);
@@ -108,7 +65,7 @@ static void write_tiles(FILE *out, const fy_kernel_form *form) {
     for (int i = 1; i < form->arrays; i++) {
         const fy_array_form *array = &form->array[i];
         if (array->access != FY_STAGED) continue;
-        fprintf(out, " X(%d, fy_%s, %d", i, type_names[array->dtype], array->staged_access);
+        fprintf(out, " X(%d, fy_%s, %d", i, fy_type_names[array->dtype], array->staged_access);
         for (int a = 0; a < form->rank; a++) fprintf(out, ", %d", array->order[a]);
         fputs(")", out);
     }
@@ -118,7 +75,7 @@ static void write_tiles(FILE *out, const fy_kernel_form *form) {
 static void write_reduction(FILE *out, const fy_kernel_form *form, const fy_program *program) {
     static const char *const folds[FY_FOLD_END] = {"",    "SUM",    "COMPENSATED_SUM", "MIN",
                                                    "MAX", "ARGMIN", "ARGMAX"};
-    const char *folded = type_names[fy_last_type(program)];
+    const char *folded = fy_type_names[fy_last_type(program)];
     const ferry_dtype total = fy_total_type(program);
     const bool has_position = fy_finds_position(program->fold);
     fprintf(
@@ -132,18 +89,14 @@ static void write_reduction(FILE *out, const fy_kernel_form *form, const fy_prog
                          : "#define POSITION(inputs, e) Extra()\n",
             form->arrays - 1);
     fprintf(out, "static __device__ __forceinline__ Dst to_dst(fy_%s a, double count) {\n",
-            type_names[total]);
-    if (form->is_mean) fprintf(out, "a = fy_mean_%s(a, count);\n", type_names[total]);
+            fy_type_names[total]);
+    if (form->is_mean) fprintf(out, "a = fy_mean_%s(a, count);\n", fy_type_names[total]);
     fputs("return ", out);
-    write_conversion(out, form->array[0].dtype, total);
+    fy_write_conversion(out, form->array[0].dtype, total);
     fputs(";\n}\n#include \"backend/cuda/formula/reduction.cuh\"\n", out);
 }
 
-char *fy_write_source(const fy_kernel_form *form, const fy_program *program) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out) return NULL;
+void fy_write_formula_source(FILE *out, const fy_kernel_form *form, const fy_program *program) {
     fprintf(out,
             "#include \"formula/functions.h\"\n#include \"plan/formula_arguments.h\"\n"
             "using Index = int%d_t;\nusing Unsigned = uint%d_t;\n#define FY_POSITION Index\n",
@@ -156,8 +109,4 @@ char *fy_write_source(const fy_kernel_form *form, const fy_program *program) {
         write_tiles(out, form);
     else
         fputs("#include \"backend/cuda/formula/rows.cuh\"\n", out);
-    const bool has_failed = ferror(out);
-    if (fclose(out) == 0 && !has_failed) return text;
-    free(text);
-    return NULL;
 }

@@ -25,6 +25,11 @@ typedef unsigned long long uint64_t;
 
 #define FERRY_MAX_RANK 8
 #define FERRY_INLINE_ FY_INLINE
+#define FERRY_ROLLED_ _Pragma("unroll 1")
+
+typedef int32_t ferry_dtype;
+typedef int32_t ferry_mode;
+enum { FERRY_CONSTANT, FERRY_EDGE, FERRY_REFLECT, FERRY_SYMMETRIC, FERRY_WRAP };
 
 struct ferry_c64 {
     float re, im;
