@@ -5,6 +5,7 @@
 #include "backend/cuda/compute.h"
 #include "backend/cuda/device.h"
 #include "backend/cuda/fft.h"
+#include "backend/cuda/filters.h"
 #include "backend/cuda/launchers.h"
 #include "backend/cuda/memory.h"
 #include "backend/cuda/pointers.h"
@@ -120,6 +121,8 @@ const fy_gpu_backend fy_gpu = {
               .prepare_transform = fy_cuda_prepare_transform,
               .transform = fy_cuda_transform,
               .sample = sample,
+              .apply_stencil = fy_cuda_apply_stencil,
+              .resample = fy_cuda_resample,
               .compute = fy_cuda_compute,
               /* Large enough to hide the launches, and small beside a GPU's memory. */
               .slab_bytes = 512 * FY_MIB},

@@ -110,6 +110,38 @@ ferry_status sample(fy_queue queue, const fy_sampling *given) {
     return FERRY_OK;
 }
 
+// The CPU's loops stand in for the filters' compiled kernels.
+ferry_status apply_stencil(fy_queue queue, const fy_stencil *given) {
+    FY_TRY(sim::begin_operation());
+    auto stencil = std::make_shared<fy_stencil>(*given);
+    auto weights = std::make_shared<std::deque<std::vector<double>>>();
+    const auto keep = [&](const double *&values, int64_t count) {
+        if (values) values = weights->emplace_back(values, values + count).data();
+    };
+    if (stencil->weights) keep(stencil->weights, fy_count_taps(given));
+    for (int a = 0; a < stencil->rank; a++) keep(stencil->axis[a].line, stencil->axis[a].taps);
+    for (char *&data : stencil->data) data = sim::reach(data, queue.place);
+    if (given->condition)
+        stencil->condition = reinterpret_cast<uint8_t *>(sim::reach(given->condition, queue.place));
+    sim::stream_of(queue).push([stencil, weights] {
+        sim::insist(fy_cpu.local.apply_stencil({FERRY_HOST, nullptr}, stencil.get()) == FERRY_OK,
+                    "the CPU's stencil must not fail");
+    });
+    return FERRY_OK;
+}
+
+ferry_status resample(fy_queue queue, const fy_resampling *given) {
+    FY_TRY(sim::begin_operation());
+    fy_resampling resampling = *given;
+    resampling.dst = sim::reach(given->dst, queue.place);
+    resampling.src = sim::reach(given->src, queue.place);
+    sim::stream_of(queue).push([resampling] {
+        sim::insist(fy_cpu.local.resample({FERRY_HOST, nullptr}, &resampling) == FERRY_OK,
+                    "the CPU's resampling must not fail");
+    });
+    return FERRY_OK;
+}
+
 // The CPU's interpreter stands in for a compiled kernel.
 ferry_status compute(fy_queue queue, fy_computation *given) {
     FY_TRY(sim::begin_operation());
@@ -203,6 +235,8 @@ constexpr fy_backend make_local() {
     local.prepare_transform = prepare_transform;
     local.transform = transform;
     local.sample = sample;
+    local.apply_stencil = apply_stencil;
+    local.resample = resample;
     local.compute = compute;
     local.slab_bytes = 2048;
     return local;

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "backend/table.h"
+
+ferry_status fy_cuda_apply_stencil(fy_queue queue, const fy_stencil *stencil);
+ferry_status fy_cuda_resample(fy_queue queue, const fy_resampling *resampling);
