@@ -40,7 +40,8 @@ static void describe_array(fy_block_array *array, const fy_block_job *job, int n
 /* Whether each element of the source lies within dst's element of the same block. */
 static bool is_in_place(const fy_block_job *job, const ferry_view *src) {
     const ferry_view *dst = &job->view[0];
-    bool is_same = dst->data == src->data && fy_size(src->dtype) <= fy_size(dst->dtype);
+    bool is_same =
+        !job->map && dst->data == src->data && fy_size(src->dtype) <= fy_size(dst->dtype);
     for (int a = 0; a < src->shape.rank; a++) {
         const int64_t n = src->shape.dim[a], space = job->space.dim[a];
         is_same &=
@@ -63,6 +64,8 @@ static void describe_job(fy_block_call *call) {
     memcpy(problem->is_whole, job->is_whole, sizeof job->is_whole);
     memcpy(problem->halo, job->halo, sizeof job->halo);
     problem->wraps = job->mode == FERRY_WRAP;
+    problem->clips_halo = job->clips_halo;
+    problem->map = job->map;
     problem->keeps_chunks = fy_team_of_job(call);
     problem->work_bytes = job->work_bytes;
     problem->most_elements = job->most_elements;

@@ -27,8 +27,10 @@ typedef struct {
     int64_t halo[FERRY_MAX_RANK];
     ferry_mode mode;
     double value;
-    double work_bytes;     /* see fy_block_problem */
-    int64_t most_elements; /* likewise */
+    bool clips_halo;          /* so that the stage applies the mode, as it would to the whole */
+    const fy_affine_map *map; /* null, or from the space to the sources, in place of a halo */
+    double work_bytes;        /* see fy_block_problem */
+    int64_t most_elements;    /* likewise */
 
     fy_block_stage stage;       /* null for a copy, whose one source is loaded as its destination */
     bool stage_keeps_sources;   /* so a block that a slot still holds is not loaded again */

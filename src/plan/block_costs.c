@@ -16,7 +16,25 @@ static int64_t shared_indices(const fy_block_grid *grid, int axis, int64_t halo,
     return is_aligned ? 2 * fy_round_up(halo, chunk) : 2 * halo + chunk;
 }
 
+/* Each block reads its own box, and from a store all the chunks that the box meets. */
+static double cost_of_boxes(const fy_block_problem *problem, int number,
+                            const fy_block_grid *grid) {
+    const fy_block_array *array = &problem->array[number];
+    const ferry_shape box = fy_largest_array_shape(problem, number, grid);
+    double bytes = (double)array->size, run_cost = 0;
+    for (int i = 0; i < box.rank; i++) {
+        const int a = array->order.axis[i];
+        const int64_t n = array->shape.dim[a], chunk = fy_max(array->chunking[a].length, 1);
+        bytes *= (double)fy_min(box.dim[a] + chunk - 1, n);
+        if (run_cost == 0 && box.dim[a] < n && chunk == 1)
+            run_cost = (array->is_stored ? STORE_RUN_COST : MEMORY_RUN_COST) / bytes;
+    }
+    const double slowness = array->is_stored ? STORE_SLOWNESS : 1;
+    return (double)fy_count_blocks(grid) * bytes * (slowness + run_cost);
+}
+
 double fy_array_cost(const fy_block_problem *problem, int number, const fy_block_grid *grid) {
+    if (number > 0 && problem->map) return cost_of_boxes(problem, number, grid);
     const fy_block_array *array = &problem->array[number];
     double bytes = (double)array->size, run = bytes, repeats = 1;
     double run_cost = array->is_stored ? STORE_RUN_COST : MEMORY_RUN_COST;

@@ -21,7 +21,7 @@ static int64_t bytes_of(const ferry_shape *shape, double size) {
     return size < (double)too_many_bytes ? (int64_t)ceil(size) : too_many_bytes;
 }
 
-fy_region fy_array_region(const fy_block_problem *problem, int array, const fy_region *block) {
+static fy_region with_halo(const fy_block_problem *problem, int array, const fy_region *block) {
     fy_region region = {.shape = problem->array[array].shape};
     for (int a = 0; a < region.shape.rank; a++) {
         if (problem->is_whole[a] || region.shape.dim[a] == 1) continue;
@@ -32,11 +32,34 @@ fy_region fy_array_region(const fy_block_problem *problem, int array, const fy_r
     return region;
 }
 
+fy_region fy_array_region(const fy_block_problem *problem, int array, const fy_region *block) {
+    if (array > 0 && problem->map) return fy_mapped_region(problem->map, block);
+    fy_region region = with_halo(problem, array, block);
+    for (int a = 0; a < region.shape.rank && problem->clips_halo; a++) {
+        const int64_t n = problem->array[array].shape.dim[a], length = region.shape.dim[a];
+        if (problem->wraps && length < n) continue;
+        const int64_t end = problem->wraps ? n : fy_min(region.origin[a] + length, n);
+        region.origin[a] = problem->wraps ? 0 : fy_max(region.origin[a], 0);
+        region.shape.dim[a] = end - region.origin[a];
+    }
+    return region;
+}
+
+ferry_shape fy_largest_array_shape(const fy_block_problem *problem, int array,
+                                   const fy_block_grid *grid) {
+    const fy_region block = fy_largest_block(grid);
+    if (array > 0 && problem->map)
+        return fy_largest_mapped_shape(problem->map, &block.shape, &grid->space);
+    ferry_shape shape = with_halo(problem, array, &block).shape;
+    for (int a = 0; a < shape.rank && problem->clips_halo; a++)
+        shape.dim[a] = fy_min(shape.dim[a], problem->array[array].shape.dim[a]);
+    return shape;
+}
+
 static int64_t largest_bytes(const fy_block_problem *problem, int array, const fy_block_grid *grid,
                              double size) {
-    const fy_region block = fy_largest_block(grid);
-    const fy_region region = fy_array_region(problem, array, &block);
-    return bytes_of(&region.shape, size);
+    const ferry_shape shape = fy_largest_array_shape(problem, array, grid);
+    return bytes_of(&shape, size);
 }
 
 int64_t fy_buffer_bytes(const fy_block_problem *problem, int array, const fy_block_grid *grid) {
@@ -155,7 +178,7 @@ static void try_axis(step *s, int axis) {
     fy_chunking common = {.length = 1, .phase = written.phase};
     for (int i = 0; i < problem->arrays; i++) {
         const fy_chunking own = problem->array[i].chunking[axis];
-        if (own.length == 0) continue;
+        if (own.length == 0 || (i > 0 && problem->map)) continue;
         common.length = common_multiple(common.length, own.length);
         if (i == 0 || !must_align) try_cut(s, axis, own);
         if (i > 0) try_cut(s, axis, common);
@@ -179,7 +202,7 @@ static fy_block_grid whole_grid(const fy_block_problem *problem) {
     fy_block_grid grid = {.space = problem->space};
     for (int a = 0; a < grid.space.rank; a++) grid.extent[a] = grid.space.dim[a];
     int dearest = 0;
-    for (int i = 1; i < problem->arrays; i++)
+    for (int i = 1; i < problem->arrays && !problem->map; i++)
         if (fy_array_cost(problem, i, &grid) > fy_array_cost(problem, dearest, &grid)) dearest = i;
     grid.order = problem->array[dearest].order;
     return grid;

@@ -1,6 +1,7 @@
 /* The choice of blocks: those that fit the memory and move the fewest bytes. */
 #pragma once
 
+#include "plan/affine.h"
 #include "plan/block_grid.h"
 #include "view/stored.h"
 
@@ -32,6 +33,8 @@ typedef struct {
     bool is_whole[FERRY_MAX_RANK];
     int64_t halo[FERRY_MAX_RANK]; /* of every source */
     bool wraps;                   /* the halo at one end comes from the other */
+    bool clips_halo;              /* at the ends of a source, unless it wraps short of itself */
+    const fy_affine_map *map;     /* null, or what the sources' blocks are the boxes of */
     bool keeps_chunks;            /* no two blocks may write one chunk */
     double work_bytes;            /* the stage's own, for each element of its largest array */
     int64_t most_elements;        /* in a block, or 0 for any number */
@@ -57,6 +60,10 @@ int64_t fy_block_bytes(const fy_block_plan *plan, const fy_block_memory *memory,
 
 /* The indices of an array that a block takes. With a halo they may lie beyond its ends. */
 fy_region fy_array_region(const fy_block_problem *problem, int array, const fy_region *block);
+
+/* No block of the grid takes more of the array on any axis. */
+ferry_shape fy_largest_array_shape(const fy_block_problem *problem, int array,
+                                   const fy_block_grid *grid);
 
 int64_t fy_buffer_bytes(const fy_block_problem *problem, int array, const fy_block_grid *grid);
 
