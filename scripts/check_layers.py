@@ -17,6 +17,7 @@ BELOW = {
     "transfer": ["runtime"],
     "blocks": ["transfer"],
     "verbs": ["blocks"],
+    "filters": ["verbs"],
     "launch": ["verbs"],
     "pipeline": ["verbs"],
     "mex": ["launch", "pipeline"],

@@ -17,7 +17,7 @@ target_link_libraries(ferry_plan PRIVATE ferry_internal)
 
 # Everything but the GPU's back end, which the tests replace.
 file(GLOB core_sources CONFIGURE_DEPENDS system/*.c backend/common/*.c backend/cpu/*.c
-     runtime/*.c transfer/*.c blocks/*.c verbs/*.c launch/*.c pipeline/*.c mex/*.c)
+     runtime/*.c transfer/*.c blocks/*.c verbs/*.c filters/*.c launch/*.c pipeline/*.c mex/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/cpu/(no_)?fftw.c$")
 add_library(ferry_core OBJECT ${core_sources})
 target_link_libraries(ferry_core PUBLIC ferry_internal)
