@@ -1,4 +1,6 @@
 /* ferry_compute: its checks, and the choice between one piece and blocks. */
+#include "verbs/compute.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -23,8 +25,7 @@ static ferry_status evaluate(fy_evaluation *e, fy_queue queue, ferry_place proce
     return e->lacks_room ? fy_evaluate_in_blocks(e, queue, processor, true, &is_done) : status;
 }
 
-static ferry_status run(job *j, ferry_place processor, const ferry_view *dst,
-                        const ferry_operand *operands, ferry_stream stream) {
+static fy_evaluation *give_views(job *j, const ferry_view *dst, const ferry_operand *operands) {
     fy_evaluation *e = &j->evaluation;
     const fy_program *program = e->program = &j->formula.program;
     memset(e->origin, 0, sizeof e->origin);
@@ -33,6 +34,12 @@ static ferry_status run(job *j, ferry_place processor, const ferry_view *dst,
         const fy_source *source = &program->source[i];
         e->given[i] = source->origin == FY_FROM_OPERAND ? &operands[source->which].view : NULL;
     }
+    return e;
+}
+
+static ferry_status run(job *j, ferry_place processor, const ferry_view *dst,
+                        const ferry_operand *operands, ferry_stream stream) {
+    fy_evaluation *e = give_views(j, dst, operands);
     const ferry_view *views[FY_MOST_ARRAYS];
     const int count = fy_list_given(e, views);
     ferry_place places[1 + FY_MOST_ARRAYS] = {processor};
@@ -101,6 +108,24 @@ ferry_status ferry_compute(ferry_view dst, const char *formula, const ferry_oper
     FY_TRY(fy_allocate_scratch(host, sizeof(job), &memory));
     const ferry_status status =
         check_and_run((job *)memory, &dst, formula, operands, count, options->place, stream);
+    fy_free_scratch(host, memory);
+    return status;
+}
+
+static ferry_status compute_step(job *j, fy_queue queue, const ferry_view *dst, const char *text,
+                                 const ferry_operand *operands, int count) {
+    FY_TRY(fy_parse(&j->formula.syntax, text, operands, count));
+    FY_TRY(find_shape(j, dst, operands));
+    FY_TRY(fy_make_program(&j->formula, operands, j->evaluation.shape.rank, dst->dtype));
+    return fy_evaluate_whole(give_views(j, dst, operands), queue, queue.place);
+}
+
+ferry_status fy_compute(fy_queue queue, const ferry_view *dst, const char *formula,
+                        const ferry_operand *operands, int count) {
+    const fy_queue host = {FERRY_HOST, NULL};
+    char *memory = NULL;
+    FY_TRY(fy_allocate_scratch(host, sizeof(job), &memory));
+    const ferry_status status = compute_step((job *)memory, queue, dst, formula, operands, count);
     fy_free_scratch(host, memory);
     return status;
 }
