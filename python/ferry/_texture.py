@@ -4,15 +4,16 @@ from . import _core, _names
 from ._array import Array, as_array
 from ._create import result_view
 
-_FILTERS = ("linear", "nearest", "linear_exact")
+_FILTERS = ("linear", "nearest", "linear_exact", "cubic")
 
 
 class Texture:
     """A copy of an array of 1 to 3 axes, to be read at fractional indices.
 
     The filter "linear" is the hardware's, which may err by 1/256 of the difference between
-    neighbours on each axis; "linear_exact" does not. Beyond its ends the array goes on as
-    numpy.pad would extend it in that mode, with `value` for "constant".
+    neighbours on each axis; "linear_exact" does not. "cubic" is the spline of SciPy's order 3.
+    Beyond its ends the array goes on as numpy.pad would extend it in that mode, with `value` for
+    "constant".
     """
 
     def __init__(

@@ -53,6 +53,10 @@ static ferry_status check_argument(const ferry_argument_ *argument, int number, 
     char name[32] = "the view to cover";
     if (number > 0) snprintf(name, sizeof name, "argument %d", number);
     FY_TRY(argument->view ? check_view(argument, name) : fy_check_texture(argument->texture, name));
+    /* A kernel built for the first release would take a spline's coefficients for its values. */
+    if (!argument->view && argument->texture->private_texels.filter == FERRY_CUBIC)
+        return FY_FAIL(FERRY_UNSUPPORTED, "%s is a cubic texture, which only ferry_sample can read",
+                       name);
     ferry_place place = argument->view ? argument->view->place : argument->texture->place;
     if (fy_processor_of(place) == fy_processor_of(where)) return FERRY_OK;
     return FY_FAIL(FERRY_BAD_ARGUMENT,

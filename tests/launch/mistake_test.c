@@ -63,6 +63,10 @@ static void places_must_agree(void **state) {
     assert_refused(FERRY_LAUNCH(copy_floats, d, NULL, d, d), FERRY_UNSUPPORTED, "nvcc");
 #endif
     ferry_texture_free(&t);
+    const ferry_texture_options cubic = {FERRY_CUBIC, FERRY_CONSTANT, 0, FERRY_AUTO, {0}};
+    assert_ok(ferry_texture_create(&t, d, &cubic));
+    assert_refused(FERRY_LAUNCH(read_plane, d, NULL, d, t), FERRY_UNSUPPORTED, "a cubic texture");
+    ferry_texture_free(&t);
     ferry_free(&d);
     ferry_free(&h);
 }

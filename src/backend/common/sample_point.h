@@ -9,7 +9,9 @@
 #define FERRY_NAMED_(name) fy_double_##name
 #include <ferry/detail/interpolate.h>
 
+#include "backend/common/taps.h"
 #include "plan/sampling.h"
+#include "plan/spline.h"
 
 FERRY_INLINE_ double fy_coordinate(const fy_sampling *s, const char *first, int axis) {
     const char *at = first + axis * s->coordinate_stride;
@@ -50,9 +52,43 @@ FERRY_INLINE_ ferry_c64 fy_single_sample(const ferry_texels_ *t, int rank, const
     return ferry_fetch_(t, rank, index[0], index[1], index[2]);
 }
 
-/* The caller passes `texels`, `rank` and `is_double` apart, so that it can make them constants. */
+/* The texels are a spline's coefficients, in plain memory. */
+FERRY_INLINE_ ferry_c128 fy_cubic_sample(const fy_sampling *s, const ferry_texels_ *t, int rank,
+                                         const char *coordinates) {
+    int64_t near[3][4] = {{0}};
+    double weight[3][4] = {{1}, {1}, {1}};
+    FERRY_UNROLL_ for (int a = 0; a < rank; a++) {
+        const double x = fy_finite_index(fy_coordinate(s, coordinates, a));
+        const int64_t first = (int64_t)floor(x) - 1 + fy_cubic_texels_margin(t);
+        double *w = weight[a];
+        FY_SET_CUBIC_WEIGHTS(double, w[0], w[1], w[2], w[3], x - floor(x));
+        FERRY_UNROLL_ for (int k = 0; k < 4; k++) near[a][k] =
+            ferry_fold_(first + k, t->length[a], t->mode);
+    }
+    ferry_c128 sum = {0, 0};
+    FERRY_ROLLED_ for (int row = 0; row < 1 << 2 * (rank - 1); row++) {
+        const int j = row % 4, k = row / 4;
+        const double across = weight[1][j] * weight[2][k];
+        FERRY_UNROLL_ for (int i = 0; i < 4; i++) {
+            const ferry_c128 texel = fy_double_texel(t, rank, near[0][i], near[1][j], near[2][k]);
+            sum.re += across * weight[0][i] * texel.re;
+            sum.im += across * weight[0][i] * texel.im;
+        }
+    }
+    return sum;
+}
+
+typedef enum { FY_IN_SINGLE, FY_IN_DOUBLE, FY_BY_SPLINE } fy_sampler;
+
+FERRY_INLINE_ fy_sampler fy_sampler_of(const fy_sampling *s) {
+    return s->texels.filter == FERRY_CUBIC ? FY_BY_SPLINE
+           : s->is_double                  ? FY_IN_DOUBLE
+                                           : FY_IN_SINGLE;
+}
+
+/* The caller passes `texels`, `rank` and `sampler` apart, so that it can make them constants. */
 FERRY_INLINE_ void fy_sample_point(const fy_sampling *s, const ferry_texels_ *texels, int rank,
-                                   bool is_double, int64_t point) {
+                                   fy_sampler sampler, int64_t point) {
     char *to = s->points.data[FY_DST];
     const char *from = s->points.data[FY_SRC];
     for (int a = 0; a < s->points.rank; a++) {
@@ -62,7 +98,9 @@ FERRY_INLINE_ void fy_sample_point(const fy_sampling *s, const ferry_texels_ *te
         from += (point - slower * axis->n) * axis->stride[FY_SRC];
         point = slower;
     }
-    if (is_double) {
+    if (sampler == FY_BY_SPLINE) {
+        fy_store_sample(s->points.type[FY_DST], to, fy_cubic_sample(s, texels, rank, from));
+    } else if (sampler == FY_IN_DOUBLE) {
         const ferry_c128 value = fy_double_interpolate(texels, rank, fy_coordinate(s, from, 0),
                                                        rank > 1 ? fy_coordinate(s, from, 1) : 0,
                                                        rank > 2 ? fy_coordinate(s, from, 2) : 0);

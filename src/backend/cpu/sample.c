@@ -7,10 +7,12 @@
 enum { POINTS_PER_TASK = 4096 };
 
 FERRY_INLINE_ void sample_range(const fy_sampling *s, int rank, int64_t first, int64_t end) {
-    if (s->is_double)
-        for (int64_t i = first; i < end; i++) fy_sample_point(s, &s->texels, rank, true, i);
+    if (fy_sampler_of(s) == FY_BY_SPLINE)
+        for (int64_t i = first; i < end; i++) fy_sample_point(s, &s->texels, rank, FY_BY_SPLINE, i);
+    else if (s->is_double)
+        for (int64_t i = first; i < end; i++) fy_sample_point(s, &s->texels, rank, FY_IN_DOUBLE, i);
     else
-        for (int64_t i = first; i < end; i++) fy_sample_point(s, &s->texels, rank, false, i);
+        for (int64_t i = first; i < end; i++) fy_sample_point(s, &s->texels, rank, FY_IN_SINGLE, i);
 }
 
 static void sample_task(void *context, int64_t task) {

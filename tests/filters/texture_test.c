@@ -324,7 +324,7 @@ static void bad_textures(void **state) {
 #define CREATE(src, ...) ferry_texture_create(&t, src, &(ferry_texture_options){__VA_ARGS__})
     assert_refused(ferry_texture_create(NULL, a, NULL), FERRY_BAD_ARGUMENT, "texture is null");
     assert_refused(CREATE(ferry_select(a, "None, None"), 0), FERRY_BAD_ARGUMENT, "rank 1 to 3");
-    assert_refused(CREATE(a, .filter = 3), FERRY_BAD_ARGUMENT, "options.filter 3");
+    assert_refused(CREATE(a, .filter = 4), FERRY_BAD_ARGUMENT, "options.filter 4");
     assert_refused(CREATE(a, .mode = 5), FERRY_BAD_ARGUMENT, "options.mode 5");
     assert_refused(CREATE(a, .reserved = {1}), FERRY_BAD_ARGUMENT, "reserved");
     assert_refused(CREATE(a, .place = FERRY_GPU(99)), FERRY_NO_DEVICE, "GPU");

@@ -1,4 +1,5 @@
 /* Creating, filling and freeing textures. */
+#include "filters/spline.h"
 #include "runtime/allocations.h"
 #include "runtime/arguments.h"
 #include "system/shortage.h"
@@ -57,19 +58,45 @@ static ferry_status fill_array(fy_workspace *space, const ferry_texture *texture
     return fy_gpu.fill_array(space->queue, &texture->private_texels, &whole, src->data);
 }
 
-static ferry_status fill(fy_queue queue, const ferry_texture *texture, const ferry_view *given) {
-    const ferry_view src = in_texel_order(texture, given);
-    if (!texture->private_texels.object) {
-        ferry_view dst = {.data = texture->private_texels.data,
-                          .shape = src.shape,
-                          .dtype = texture->dtype,
-                          .place = texture->place};
-        fy_lay_out(&dst, texel_needs(texture).order, 1);
-        return fy_copy(queue, &dst, &src);
+/* The texels of a texture in plain memory. */
+static ferry_view view_of_texels(const ferry_texture *texture) {
+    const int64_t *n = texture->private_texels.length;
+    return fy_dense_view(texture->private_texels.data, texture->dtype,
+                         FERRY_SHAPE(n[0], n[1], n[2]), texel_needs(texture).order, texture->place);
+}
+
+static int64_t margin_of(const ferry_texture *texture) {
+    const ferry_texels_ *texels = &texture->private_texels;
+    if (texels->filter != FERRY_CUBIC || fy_count(&texture->shape) == 0) return 0;
+    return fy_cubic_texels_margin(texels);
+}
+
+/* A cubic texture holds its spline's coefficients. */
+static ferry_status fill_spline(fy_workspace *space, const ferry_texture *texture,
+                                const ferry_view *src) {
+    const ferry_texels_ *texels = &texture->private_texels;
+    fy_filter_block block = {{view_of_texels(texture), *src}, .value = texels->value};
+    const fy_needs needs = {src->dtype, texel_needs(texture).order, 1};
+    if (!fy_is_within_reach(src, texture->place)) {
+        FY_TRY(fy_stand_in(space, src->shape, needs, &block.view[FY_SRC]));
+        FY_TRY(fy_copy(space->queue, &block.view[FY_SRC], src));
     }
+    for (int a = 0; a < texture->shape.rank; a++) block.first[FY_DST][a] = -margin_of(texture);
+    fy_window_filter spline = {.keeps_value = false};
+    double line[FY_MOST_SPLINE_TAPS];
+    fy_define_spline_window(&spline.window, line, MOST_AXES, (1U << texture->shape.rank) - 1,
+                            texels->mode, fy_spline_radius(texture->dtype));
+    fy_use_window(&spline);
+    return fy_apply_filter(&spline.filter, space->queue, &block);
+}
+
+static ferry_status fill(fy_queue queue, const ferry_texture *texture, const ferry_view *given) {
+    const ferry_view src = in_texel_order(texture, given), dst = view_of_texels(texture);
+    const bool is_cubic = texture->private_texels.filter == FERRY_CUBIC;
+    if (!texture->private_texels.object && !is_cubic) return fy_copy(queue, &dst, &src);
     fy_workspace space;
     FY_TRY(fy_open_workspace(&space, queue, texture->place, &given, 1));
-    return fy_close_workspace(&space, fill_array(&space, texture, &src));
+    return fy_close_workspace(&space, (is_cubic ? fill_spline : fill_array)(&space, texture, &src));
 }
 
 static ferry_status update(const ferry_texture *texture, const ferry_view *src,
@@ -102,7 +129,7 @@ static ferry_status check_source(const ferry_view *src, const ferry_texture_opti
     FY_TRY(fy_check_reserved(options->reserved));
     FY_TRY(fy_check_mode(options->mode));
     FY_TRY(fy_check_place(options->place, "options.place"));
-    if (options->filter < FERRY_LINEAR || options->filter > FERRY_LINEAR_EXACT)
+    if (options->filter < FERRY_LINEAR || options->filter > FERRY_CUBIC)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "options.filter %d is not a filter", options->filter);
     if (src->shape.rank < 1 || src->shape.rank > MOST_AXES)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "src %s has rank %d; a texture has rank 1 to 3",
@@ -131,9 +158,11 @@ static void release(const fy_allocation *held) {
 
 static ferry_status allocate(ferry_texture *texture) {
     ferry_texels_ *texels = &texture->private_texels;
-    int64_t bytes = fy_count(&texture->shape) * fy_size(texture->dtype);
+    const ferry_view plain = view_of_texels(texture);
+    const int64_t bytes = fy_count(&plain.shape) * fy_size(plain.dtype);
     if (bytes == 0) return FERRY_OK;
-    if (fy_is_gpu(texture->place) && (texture->dtype == FERRY_F32 || texture->dtype == FERRY_C64)) {
+    if (fy_is_gpu(texture->place) && !fy_is_double(texture->dtype) &&
+        texels->filter != FERRY_CUBIC) {
         const ferry_status status =
             FY_RECLAIMING(fy_gpu.create_array(texture->place, texture->shape.rank, texels));
         /* A CUDA array pads short axes, so linear memory may still fit. */
@@ -172,7 +201,9 @@ static ferry_status create(ferry_texture *texture, const ferry_view *src,
                            .mode = options->mode,
                            .is_row_major = is_row_major(src)}};
     ferry_view ordered = in_texel_order(texture, src);
-    for (int a = 0; a < MOST_AXES; a++) texture->private_texels.length[a] = ordered.shape.dim[a];
+    for (int a = 0; a < MOST_AXES; a++)
+        texture->private_texels.length[a] =
+            ordered.shape.dim[a] + (a < src->shape.rank ? 2 * margin_of(texture) : 0);
     FY_TRY(allocate(texture));
     return update(texture, src, NULL);
 }
