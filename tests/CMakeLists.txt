@@ -1,7 +1,7 @@
 find_library(CMOCKA cmocka REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS view/*_test.c runtime/*_test.c transfer/*_test.c
-     blocks/*_test.c verbs/*_test.c pipeline/*_test.c)
+     blocks/*_test.c filters/*_test.c verbs/*_test.c pipeline/*_test.c)
 add_library(suite OBJECT ${test_sources} launch/another_file.c
                          release/layouts.c support/arrays.c support/main.c support/places.c
                          support/reference.c support/stores.c)

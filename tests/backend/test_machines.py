@@ -14,6 +14,7 @@ from support.binding import BUILD
         "code_for_the_second_card_only",
         "one_gpu_is_reset",
         "sizes_and_numbers_share_a_kernel",
+        "new_weights_share_a_filters_kernel",
         "a_reset_loses_the_kernels",
     ],
 )

@@ -85,6 +85,25 @@ static ferry_status through_a_texture(job *j) {
     return ferry_sample(j->out, j->texture, points, NULL);
 }
 
+/* Each of these filters leaves `in` as it is, since that rises along every axis. */
+static ferry_status through_filters(job *j) {
+    static const double point[] = {0, 1, 0};
+    const ferry_view kernel =
+        ferry_wrap(point, FERRY_F64, FERRY_SHAPE(1, 3), FERRY_ROW_MAJOR, FERRY_HOST);
+    const ferry_place place = j->place;
+    const ferry_gaussian_options narrow = {.size = {3, 3}, .place = place};
+    j->a = ferry_alloc(FERRY_F64, FERRY_SHAPE(2 * ROWS, COLUMNS), FERRY_COL_MAJOR, place);
+    const ferry_view a = ferry_select(j->a, "::2");
+    TRY(ferry_affine(j->a, j->in, (double[]){0.5, 0, 0, 0, 1, 0},
+                     &(ferry_affine_options){FERRY_CUBIC, .place = place}, NULL));
+    TRY(ferry_gaussian(a, a, (double[]){0.1, 0.1}, &narrow, NULL));
+    TRY(ferry_convolve(a, a, kernel, &(ferry_convolve_options){.method = FERRY_METHOD_FFT, place},
+                       NULL));
+    TRY(ferry_deconvolve(a, a, kernel, &(ferry_deconvolve_options){1, .place = place}, NULL));
+    return ferry_median(j->out, a, (int64_t[]){3, 1},
+                        &(ferry_median_options){FERRY_EDGE, .place = place}, NULL);
+}
+
 static ferry_status copy_stage(ferry_view dst, ferry_view src, ferry_stream stream, void *user) {
     return ferry_copy(dst, src, stream);
 }
@@ -143,8 +162,8 @@ static void every_step_fails_cleanly(void **state) {
     const ferry_place place = site(state);
     if (!device_is_simulated()) skip();
     ferry_status (*const jobs[])(job *) = {
-        through_every_route, pad_in_place,       fft_and_back,    through_formulas,
-        through_a_texture,   through_a_pipeline, with_new_threads};
+        through_every_route, pad_in_place,       fft_and_back,     through_formulas,
+        through_a_texture,   through_a_pipeline, with_new_threads, through_filters};
     for (int i = 0; i < ROWS * COLUMNS; i++) in[i / COLUMNS][i % COLUMNS] = i + 1;
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         for (int failures = 1; failures <= 2; failures++) {

@@ -13,8 +13,8 @@ int64_t element_count(ferry_shape shape);
 void advance(position *p, ferry_shape shape);
 
 #define FOR_EACH_POSITION(p, shape)                                                                \
-    for (int64_t left = element_count(shape); left > 0; left = 0)                                  \
-        for (position p = {{0}}; left-- > 0; advance(&(p), shape))
+    for (int64_t p##_left = element_count(shape); p##_left > 0; p##_left = 0)                      \
+        for (position p = {{0}}; p##_left-- > 0; advance(&(p), shape))
 
 char *address_of(const ferry_view *view, const position *p);
 

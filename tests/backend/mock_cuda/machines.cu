@@ -120,6 +120,37 @@ void sizes_and_numbers_share_a_kernel() {
     }
 }
 
+// Each kind of a filter's kernel, with 32-bit and 64-bit work.
+void new_weights_share_a_filters_kernel() {
+    int built = 0;
+    for (const float n : {1.0F, 1.05F}) {
+        for (const ferry_dtype dtype : {FERRY_U16, FERRY_F64}) {
+            const ferry_view src = array(dtype, FERRY_SHAPE(9, 128, 128), FERRY_GPU(0)),
+                             dst = array(dtype, src.shape, src.place);
+            const ferry_view small_src = ferry_select(src, ":2, :9, :9"),
+                             small_dst = ferry_select(dst, ":2, :9, :9");
+            const double sigma[][3] = {{n, n, n}, {2 * n, 0, 0}},
+                         turn[] = {1, 0, 0, 0, 0, .8, .6, 0, 0, -.6, .8, 9 * n};
+            const int64_t size[][3] = {{1, 3, 3}, {3, 7, 7}};
+            const float weights[] = {0, 1, 0, 1, -4 * n, 1, 0, 1, 0};
+            const ferry_view kernel =
+                ferry_wrap(weights, FERRY_F32, FERRY_SHAPE(1, 3, 3), FERRY_ROW_MAJOR, FERRY_HOST);
+            ferry_affine_options options = {};
+            for (int i = 0; i < 2; i++) {
+                options.filter = i ? FERRY_NEAREST : FERRY_CUBIC;
+                OK(ferry_gaussian(dst, src, sigma[i], nullptr, nullptr));
+                OK(ferry_median(dst, src, size[i], nullptr, nullptr));
+                OK(ferry_affine(dst, src, turn, &options, nullptr));
+            }
+            OK(ferry_convolve(dst, src, kernel, nullptr, nullptr));
+            OK(ferry_convolve(small_dst, small_src, kernel, nullptr, nullptr));
+            OK(ferry_median(small_dst, small_src, size[0], nullptr, nullptr));
+        }
+        EXPECT(gpus[0].modules >= 20 && (built == 0 || gpus[0].modules == built));
+        built = gpus[0].modules;
+    }
+}
+
 void a_reset_loses_the_kernels() {
     for (int round = 1; round < 3; round++) {
         OK(FERRY_COMPUTE(array(FERRY_F32, FERRY_SHAPE(9), FERRY_GPU(0)), "1", nullptr));
@@ -158,5 +189,5 @@ int main(int argc, char **argv) {
              {NAMED(the_first_gpu_is_taken), NAMED(no_memory_pools), NAMED(no_code_for_the_cards),
               NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset),
               NAMED(sizes_and_numbers_share_a_kernel), NAMED(a_reset_loses_the_kernels),
-              NAMED(one_formula), NAMED(many_formulas)});
+              NAMED(new_weights_share_a_filters_kernel), NAMED(one_formula), NAMED(many_formulas)});
 }
