@@ -107,6 +107,58 @@ def fft(
     stream: object,
 ) -> None: ...
 def fast_size(n: int, /) -> int: ...
+def convolve(
+    dst: View,
+    src: View,
+    kernel: View,
+    origin: Sequence[int],
+    method: int,
+    mode: int,
+    value: float,
+    /,
+) -> None: ...
+def gaussian(
+    dst: View,
+    src: View,
+    sigma: Sequence[float],
+    order: Sequence[int],
+    size: Sequence[int],
+    mode: int,
+    value: float,
+    /,
+) -> None: ...
+def median(
+    dst: View,
+    src: View,
+    size: Sequence[int],
+    footprint: View | None,
+    origin: Sequence[int],
+    mode: int,
+    value: float,
+    /,
+) -> None: ...
+def affine(
+    dst: View,
+    src: View,
+    matrix: Sequence[float],
+    filter: int,
+    is_bounded: bool,
+    is_prefiltered: bool,
+    mode: int,
+    value: float,
+    /,
+) -> None: ...
+def deconvolve(
+    dst: View,
+    src: View,
+    psf: View,
+    iterations: int,
+    mode: int,
+    value: float,
+    place: int,
+    stream: object,
+    /,
+) -> None: ...
 def map_blocks(
     dst: View,
     sources: Sequence[View],

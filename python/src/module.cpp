@@ -110,6 +110,7 @@ NB_MODULE(_core, module) {
     bind_views(module);
     bind_verbs(module);
     bind_formulas(module);
+    bind_filters(module);
     bind_blocks(module);
     bind_pipelines(module);
     module.def("version", ferry_version);
