@@ -4,12 +4,13 @@ Every function takes anything with DLPack, the buffer protocol or __cuda_array_i
 arrays that can only be sliced, such as those of h5py and Zarr.
 """
 
-from . import _core, fft
+from . import _core, fft, ndimage
 from ._array import Array
 from ._blocks import map_blocks, set_memory_limit
 from ._compute import compute
 from ._core import copy, explain, free_cached, gpu_count, wait
 from ._create import asarray, empty, zeros
+from ._deconvolve import deconvolve
 from ._pad import pad
 from ._pipeline import pipeline
 from ._progress import progress
@@ -26,12 +27,14 @@ __all__ = [
     "asarray",
     "compute",
     "copy",
+    "deconvolve",
     "empty",
     "explain",
     "fft",
     "free_cached",
     "gpu_count",
     "map_blocks",
+    "ndimage",
     "pad",
     "pipeline",
     "progress",
