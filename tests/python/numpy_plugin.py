@@ -1,18 +1,18 @@
 """A pytest plugin that puts Ferry's functions in the place of NumPy's, for NumPy's own tests."""
 
 import functools
-import json
-import os
 import types
 
 import numpy as np
-import pytest
 
 import ferry
+from support.outcomes import (  # noqa: F401
+    pytest_configure,
+    pytest_runtest_makereport,
+    pytest_sessionfinish,
+)
 
 OWN_FFT = {name: getattr(np.fft, name) for name in np.fft.__all__}
-own_raises = pytest.raises
-outcomes = {}
 
 
 def giving_numpy(function):
@@ -45,17 +45,3 @@ ferry._pad.np = ferry._shifts.np = NumPyWithoutFerry()
 np.pad = giving_numpy(ferry.pad)
 for name in OWN_FFT:
     setattr(np.fft, name, giving_numpy(getattr(ferry.fft, name)))
-# An error must have NumPy's type, but its words are Ferry's own.
-pytest.raises = lambda *arguments, match=None: own_raises(*arguments)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_makereport(item, call):
-    if call.when == "call":
-        error = call.excinfo and f"{call.excinfo.typename}: {call.excinfo.value}"
-        outcomes[item.nodeid.split("::", 1)[1]] = error
-
-
-def pytest_sessionfinish():
-    with open(os.environ["OUTCOMES"], "w") as file:
-        json.dump(outcomes, file)

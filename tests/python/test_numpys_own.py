@@ -1,14 +1,9 @@
 """NumPy's own tests of numpy.fft and numpy.pad, run against Ferry from the installed package."""
 
-import json
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
-import ferry
-from support.binding import HANG_SECONDS
+from support.outcomes import run_own_tests
 
 LACKING = r"_?\w*NotImplementedError|TypeError: (Ferry has no type|an object of type)"
 ROUNDING = r"Max absolute difference among violations: \S+e-(0[5-9]|1[4-7])"
@@ -30,17 +25,9 @@ def is_expected(test, error):
 
 
 def test_each_passes_or_differs_by_a_stated_rule(device, tmp_path):
-    paths = [Path(ferry.__file__).parents[1], Path(__file__).parent]
-    outcomes = tmp_path / "outcomes.json"
-    options = ["-p", "numpy_plugin", "-p", "no:cacheprovider", "--noconftest", "--tb=no"]
     modules = ["numpy.fft", "numpy.lib.tests.test_arraypad"]
-    subprocess.run(
-        [sys.executable, "-m", "pytest", *options, "--pyargs", *modules],
-        cwd=tmp_path,
-        env={**os.environ, "OUTCOMES": outcomes, "PYTHONPATH": os.pathsep.join(map(str, paths))},
-        stdout=subprocess.DEVNULL,
-        timeout=HANG_SECONDS,
+    errors = run_own_tests(
+        Path(__file__).with_name("numpy_plugin.py"), modules, tmp_path, "--noconftest"
     )
-    errors = json.loads(outcomes.read_text())
     assert {test: error for test, error in errors.items() if not is_expected(test, error)} == {}
     assert list(errors.values()).count(None) > 400
