@@ -50,6 +50,8 @@ bench: python
 	PYTHONPATH=build/python $(PYTHON) bench/peers.py bench/seven.tsv
 	PYTHONPATH=build/python $(PYTHON) bench/formulas.py
 	PYTHONPATH=build/python $(PYTHON) bench/ffts.py
+	PYTHONPATH=build/python $(PYTHON) bench/filters.py
+	PYTHONPATH=build/python $(PYTHON) bench/filter_jobs.py
 	PYTHONPATH=build/python $(PYTHON) bench/layouts.py
 	PYTHONPATH=build/python $(PYTHON) bench/map_blocks.py
 

@@ -24,6 +24,7 @@ from timing import (
     check,
     gpu_seconds,
     has,
+    print_kernels,
     report,
     summarise,
     uses_gpu,
@@ -61,17 +62,6 @@ def with_real_ends(case: Case, src: Any) -> Any:
     for end in (0, n // 2) if case.kind == "irfftn" else ():
         src[(slice(None),) * last + (slice(end, end + 1),)] = 0
     return src
-
-
-def print_kernels(name: str, action: Action) -> None:
-    """Where one call's time goes, by PyTorch's profiler."""
-    import torch
-
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        action()
-        torch.cuda.synchronize()
-    kernels = [event for event in profile.events() if event.device_time > 0]
-    print(f"#     {name}:", "; ".join(f"{k.name[:48]} {k.device_time:.0f} us" for k in kernels))
 
 
 def run_on_gpu(suite: str, case: Case) -> None:

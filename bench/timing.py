@@ -83,3 +83,14 @@ def compare(name: str, ours: Action, peers: dict[str, Action], **timing: Any) ->
 def check(is_right: Any, case: object = "") -> None:
     if not is_right:
         sys.exit(f"Ferry's result is wrong. {case}")
+
+
+def print_kernels(name: str, action: Action) -> None:
+    """Where one call's time goes, by PyTorch's profiler."""
+    import torch
+
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        action()
+        torch.cuda.synchronize()
+    kernels = [event for event in profile.events() if event.device_time > 0]
+    print(f"#     {name}:", "; ".join(f"{k.name[:48]} {k.device_time:.0f} us" for k in kernels))
