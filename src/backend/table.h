@@ -158,6 +158,8 @@ typedef struct {
     int64_t (*shared_bytes)(ferry_place gpu);
     ferry_status (*sweep)(fy_queue queue, const fy_sweep_plan *plan);
 
+    ferry_status (*sum_columns)(fy_queue queue, const fy_columns *columns);
+
     /* FERRY_BAD_ARGUMENT, with nothing done, for host memory that runs out of a pinned range. */
     ferry_status (*transfer)(fy_queue queue, const fy_dma *dma);
 

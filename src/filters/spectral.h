@@ -10,6 +10,7 @@ typedef struct {
     ferry_shape written, read; /* of dst and src */
     ferry_dtype work;
     ferry_view spectrum, kernel_spectrum;
+    ferry_view product; /* of the two. It is the spectrum itself, unless an axis is summed along */
 } fy_spectral;
 
 /* The window is dense, and lies between the two views. */

@@ -63,3 +63,17 @@ typedef struct {
     fy_source_axis source[FERRY_MAX_RANK];
     fy_block_digit digit[FERRY_MAX_RANK]; /* a GPU's own */
 } fy_resampling;
+
+/* Dense complex arrays of batches of planes, which share no byte. Each column of dst is src's from
+ * `start` on, correlated with the same column of `weights`, or if mirrored convolved with it. */
+typedef struct {
+    char *dst;
+    const char *src, *weights;
+    int64_t batches, planes, src_planes, columns, start;
+    ferry_dtype work; /* the type of a part */
+    int32_t taps, is_mirrored;
+
+    /* A GPU's own. The digits are for columns, planes and batches. */
+    int64_t planes_per_block;
+    fy_block_digit digit[3];
+} fy_columns;

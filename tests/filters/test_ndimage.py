@@ -85,7 +85,7 @@ def test_only_an_fft_that_was_asked_for_spreads_a_nan(device, spoiler):
     result = ndimage.convolve(x, weights)
     assert np.count_nonzero(~np.isfinite(result)) == weights.size
     assert_close(result, scipy_ndimage.convolve(x, weights, float), "f4", spoiler)
-    assert not np.isfinite(ndimage.convolve(x, weights, method="fft")[1]).any()
+    assert not np.isfinite(ndimage.convolve(x, weights, method="fft")[1, 99]).any()
 
 
 def test_a_weight_of_zero_hides_a_nan(device):

@@ -145,6 +145,7 @@ const fy_gpu_backend fy_gpu = {
     .pad = pad,
     .shared_bytes = fy_cuda_shared_bytes,
     .sweep = sweep,
+    .sum_columns = fy_cuda_sum_columns,
     .transfer = transfer,
     .create_array = fy_cuda_create_array,
     .destroy_array = fy_cuda_destroy_array,

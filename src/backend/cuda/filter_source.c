@@ -116,3 +116,10 @@ void fy_write_affine_source(FILE *out, const fy_affine_form *form) {
             packed(form->terms), form->x, form->y, form->z, form->warp_columns, form->column_warps,
             form->steps);
 }
+
+void fy_write_columns_source(FILE *out, const fy_columns *columns) {
+    fprintf(out,
+            "#include \"view/convert.h\"\nusing Work = fy_%s;\nconstexpr int TAPS = %d;\n"
+            "#include \"backend/cuda/filter/columns.cuh\"\n",
+            fy_type_names[columns->work], columns->taps);
+}

@@ -18,3 +18,4 @@ int64_t fy_count_passed_weights(const fy_stencil_form *form);
 /* `network` is room for a median's, if the form has one. */
 void fy_write_stencil_source(FILE *out, const fy_stencil_form *form, fy_median_network *network);
 void fy_write_affine_source(FILE *out, const fy_affine_form *form);
+void fy_write_columns_source(FILE *out, const fy_columns *columns);

@@ -6,6 +6,7 @@
 #include "backend/cuda/filter_source.h"
 #include "backend/cuda/kernel_cache.h"
 #include "backend/cuda/memory.h"
+#include "plan/convolution.h"
 #include "system/shortage.h"
 
 static ferry_status launch(fy_queue queue, const fy_kernel_recipe *recipe, int64_t blocks,
@@ -91,5 +92,16 @@ ferry_status fy_cuda_resample(fy_queue queue, const fy_resampling *resampling) {
     fy_affine_form form;
     const int64_t blocks = fy_plan_affine_kernel(&form, &argument);
     const fy_kernel_recipe recipe = {write_affine, &form, {{&form, sizeof form}}, {"ferry_affine"}};
+    return launch(queue, &recipe, blocks, (void *[]){&argument});
+}
+
+static void write_columns(FILE *out, const void *columns) { fy_write_columns_source(out, columns); }
+
+ferry_status fy_cuda_sum_columns(fy_queue queue, const fy_columns *columns) {
+    fy_columns argument = *columns;
+    const int64_t blocks = fy_plan_columns_kernel(&argument);
+    const int32_t form[] = {columns->work, columns->taps};
+    const fy_kernel_recipe recipe = {
+        write_columns, columns, {{form, sizeof form}}, {"ferry_columns"}};
     return launch(queue, &recipe, blocks, (void *[]){&argument});
 }

@@ -26,6 +26,7 @@
     OWN(X, sums, "backend/cuda/filter/sums.cuh")                                                   \
     OWN(X, medians, "backend/cuda/filter/medians.cuh")                                             \
     OWN(X, planes, "backend/cuda/filter/planes.cuh")                                               \
+    OWN(X, columns, "backend/cuda/filter/columns.cuh")                                             \
     OWN(X, affine, "backend/cuda/filter/affine.cuh")
 #define OWN(X, symbol, name) X(symbol, name, "src/" name)
 

@@ -5,7 +5,7 @@
 
 #include "view/dtype.h"
 
-enum { FY_SOURCE_HEADERS = 26 };
+enum { FY_SOURCE_HEADERS = 27 };
 extern const char *const fy_header_names[FY_SOURCE_HEADERS],
     *const fy_header_texts[FY_SOURCE_HEADERS];
 

@@ -1,5 +1,6 @@
 // The simulator's entries in the back-end table. Its chunks are tiny, so that small arrays go
 // round the ring many times.
+#include <complex>
 #include <cstdio>
 #include <cstring>
 #include <future>
@@ -139,6 +140,34 @@ ferry_status resample(fy_queue queue, const fy_resampling *given) {
         sim::insist(fy_cpu.local.resample({FERRY_HOST, nullptr}, &resampling) == FERRY_OK,
                     "the CPU's resampling must not fail");
     });
+    return FERRY_OK;
+}
+
+template <class Real>
+void add_up_columns(const fy_columns &c) {
+    using Pair = std::complex<Real>;
+    const auto *src = reinterpret_cast<const Pair *>(c.src),
+               *weights = reinterpret_cast<const Pair *>(c.weights);
+    for (int64_t i = 0; i < c.batches * c.planes * c.columns; i++) {
+        const int64_t column = i % c.columns, plane = i / c.columns % c.planes;
+        const int64_t first = i / (c.columns * c.planes) * c.src_planes + c.start + plane;
+        Pair sum = 0;
+        for (int k = 0; k < c.taps; k++) {
+            const Pair weight = weights[(c.is_mirrored ? c.taps - 1 - k : k) * c.columns + column];
+            sum += (c.is_mirrored ? weight : conj(weight)) * src[(first + k) * c.columns + column];
+        }
+        reinterpret_cast<Pair *>(c.dst)[i] = sum;
+    }
+}
+
+ferry_status sum_columns(fy_queue queue, const fy_columns *given) {
+    FY_TRY(sim::begin_operation());
+    fy_columns c = *given;
+    c.dst = sim::reach(c.dst, queue.place);
+    c.src = sim::reach(c.src, queue.place);
+    c.weights = sim::reach(c.weights, queue.place);
+    sim::stream_of(queue).push(
+        [c] { (c.work == FERRY_F32 ? add_up_columns<float> : add_up_columns<double>)(c); });
     return FERRY_OK;
 }
 
@@ -320,6 +349,7 @@ constexpr fy_gpu_backend make_gpu() {
         return place == FERRY_GPU(0) ? 16384 : 512;
     };
     gpu.sweep = sim::launch_sweep;
+    gpu.sum_columns = sum_columns;
     gpu.transfer = transfer;
     gpu.create_array = create_array;
     gpu.destroy_array = [](ferry_place place, const ferry_texels_ *texels) {

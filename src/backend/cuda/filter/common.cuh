@@ -1,5 +1,5 @@
-/* What the filters' kernels share. The source before it defines Dst, Src, Work, RANK, `to_work` and
- * `to_dst`. */
+/* What the filters' kernels share. backend/cuda/filter_source.c writes the types and constants that
+ * they use. */
 #pragma once
 
 #include <ferry/detail/fold.h>
