@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 #include "backend/cpu/converted_rows.h"
-#include "backend/cpu/stencil_loops.h"
+#include "backend/cpu/memory.h"
+#include "backend/cpu/stencil_taps.h"
 #include "system/shortage.h"
 
 typedef struct {
@@ -18,8 +19,7 @@ typedef struct {
     fy_bricks_plan plan;
     int64_t size; /* of the work type */
     fy_element constant;
-    fy_taps taps[FERRY_MAX_RANK]; /* for each axis if it is separable, and otherwise one list */
-    fy_median_network *network;   /* or null. The list then has its wires */
+    fy_stencil_taps lists;
     char *buffers;
     int64_t worker_bytes;
     _Atomic int64_t next_brick;
@@ -106,32 +106,42 @@ static void write_row(const brick *b, const cursor *c) {
                  b->extent[FY_X]);
 }
 
+static void sum_rows(const brick *b, const int64_t *extent, const fy_taps *taps) {
+    cursor c = {.row = b->buffer};
+    do b->j->sized->sum(c.row, extent[FY_X], taps);
+    while (next_row(&c, b->j, extent));
+}
+
 /* Sums along every axis but x, from the last. Each leaves fewer rows for the next. */
 static void sum_across_rows(const brick *b, int64_t *held) {
-    const job *j = b->j;
-    for (int a = j->stencil->rank - 1; a > FY_X; a--) {
-        if (!j->stencil->axis[a].line) continue;
+    const fy_stencil_taps *lists = &b->j->lists;
+    for (int a = b->j->stencil->rank - 1; a > FY_X; a--) {
+        if (!b->j->stencil->axis[a].line) continue;
+        held[a] -= lists->runs[a].count - 1;
+        if (lists->runs[a].count) sum_rows(b, held, &lists->runs[a]);
         held[a] = b->extent[a];
-        cursor c = {.row = b->buffer};
-        do j->sized->sum(c.row, held[FY_X], &j->taps[a]);
-        while (next_row(&c, j, held));
+        sum_rows(b, held, &lists->taps[a]);
     }
 }
 
 static void finish_row(const brick *b, const cursor *c) {
     const job *j = b->j;
-    const int64_t length = b->extent[FY_X], y = c->index[FY_Y];
-    if (j->network) {
-        const bool is_pair = j->network->outputs == 2;
-        if (is_pair && y % 2) return;
-        char *next = c->row + j->plan.pitch[FY_Y] * j->size;
-        j->sized->sort_out(c->row, is_pair && y + 1 < b->extent[FY_Y] ? next : NULL, length,
-                           j->network, j->taps->offset,
-                           b->buffer + j->plan.buffer_elements * j->size);
-    } else if (j->stencil->kind == FY_MEDIAN) {
-        j->sized->search(c->row, length, j->taps);
-    } else if (j->stencil->kind == FY_DENSE || j->stencil->axis[FY_X].line) {
-        j->sized->sum(c->row, length, j->taps);
+    const fy_stencil_taps *lists = &j->lists;
+    const int64_t length = b->extent[FY_X], taps = j->stencil->axis[FY_X].taps, y = c->index[FY_Y];
+    char *room = b->buffer + j->plan.buffer_elements * j->size;
+    switch (lists->method) {
+    case FY_BY_SUMS:
+        if (lists->runs->count)
+            j->sized->sum(c->row, length + taps - lists->runs->count, lists->runs);
+        if (j->stencil->kind == FY_DENSE || taps > 1) j->sized->sum(c->row, length, lists->taps);
+        break;
+    case FY_BY_SEARCH: j->sized->search(c->row, length, lists->taps); break;
+    case FY_BY_SLIDING: j->sized->slide(c->row, length, taps, room); break;
+    case FY_BY_NETWORK:
+        if (y % lists->network->outputs != 0) break;
+        const bool has_next = lists->network->outputs == 2 && y + 1 < b->extent[FY_Y];
+        j->sized->sort_out(c->row, has_next ? c->row + j->plan.pitch[FY_Y] * j->size : NULL, length,
+                           lists->network, lists->taps->offset, room);
     }
 }
 
@@ -158,45 +168,11 @@ static void work(void *context, int64_t worker) {
     }
 }
 
-static int64_t offset_of_tap(const job *j, int64_t tap) {
-    int64_t offset = 0;
-    for (int a = 0; a < j->stencil->rank; tap /= j->stencil->axis[a++].taps)
-        offset += tap % j->stencil->axis[a].taps * j->plan.pitch[a];
-    return offset;
-}
-
-static void add_tap(const job *j, fy_taps *taps, int64_t offset, double weight) {
-    if (weight == 0) return;
-    if (j->size == sizeof(double))
-        ((double *)taps->weight)[taps->count] = weight;
-    else
-        ((float *)taps->weight)[taps->count] = (float)weight;
-    taps->offset[taps->count++] = offset;
-}
-
-static void list_wires(job *j, int taps) {
-    const fy_stencil *s = j->stencil;
-    bool is_used[FY_MOST_NETWORK_TAPS];
-    for (int tap = 0; tap < taps; tap++) is_used[tap] = fy_weight_of_tap(s, tap) != 0;
-    fy_plan_median_network(j->network, is_used, taps, (int)s->axis[FY_X].taps,
-                           (int)s->axis[FY_Y].taps);
-    for (int w = 0; w < j->network->wires; w++)
-        j->taps->offset[w] = offset_of_tap(j, j->network->input[w].tap) +
-                             j->network->input[w].output * j->plan.pitch[FY_Y];
-}
-
-/* `memory` has room for `room` offsets and as many weights. */
-static void list_taps(job *j, int64_t *memory, int64_t room) {
-    const fy_stencil *s = j->stencil;
-    j->taps[0] = (fy_taps){0, memory, memory + room};
-    if (j->network) list_wires(j, (int)fy_count_taps(s));
-    for (int64_t tap = 0; !j->network && s->kind != FY_SEPARABLE && tap < room; tap++)
-        add_tap(j, j->taps, offset_of_tap(j, tap), fy_weight_of_tap(s, tap));
-    for (int a = 0; a < s->rank && s->kind == FY_SEPARABLE; memory += s->axis[a++].taps) {
-        j->taps[a] = (fy_taps){0, memory, memory + room};
-        for (int64_t k = 0; k < s->axis[a].taps && s->axis[a].line; k++)
-            add_tap(j, &j->taps[a], k * j->plan.pitch[a], s->axis[a].line[k]);
-    }
+static void map_pages(const fy_stencil *s) {
+    fy_move written = {.data = {s->data[FY_DST]}, .type = {s->type[FY_DST]}, .rank = s->rank};
+    for (int a = 0; a < s->rank; a++)
+        written.axis[a] = (fy_axis){s->axis[a].n[FY_DST], {s->axis[a].stride[FY_DST]}};
+    fy_map_pages(&written);
 }
 
 ferry_status fy_cpu_apply_stencil(fy_queue queue, const fy_stencil *stencil) {
@@ -207,25 +183,19 @@ ferry_status fy_cpu_apply_stencil(fy_queue queue, const fy_stencil *stencil) {
              .constant = fy_element_of(stencil->value, stencil->work)};
     j.sized = j.size == sizeof(double) ? &j.loops->wide : &j.loops->narrow;
     fy_plan_bricks(&j.plan, stencil, fy_thread_count());
-    int64_t room = stencil->kind == FY_SEPARABLE ? 0 : fy_count_taps(stencil);
-    for (int a = 0; a < stencil->rank && stencil->kind == FY_SEPARABLE; a++)
-        room += stencil->axis[a].taps;
-    const bool has_network = stencil->kind == FY_MEDIAN && room <= FY_MOST_NETWORK_TAPS;
-    const int64_t wires = has_network ? 2 * room : 0;
     const int64_t workers = fy_min(fy_thread_count(), j.plan.bricks);
-    j.worker_bytes = (j.plan.buffer_elements + wires * FY_MEDIAN_RUN) * j.size;
-
-    int64_t *lists = fy_calloc(2 * (size_t)room * sizeof *lists);
-    j.network = has_network ? fy_calloc(sizeof *j.network) : NULL;
-    char *buffers = fy_calloc((size_t)(workers * j.worker_bytes + FY_CPU_LINE_BYTES));
-    const bool has_memory = lists && buffers && (j.network || !has_network);
+    char *buffers = NULL;
+    if (fy_list_taps(&j.lists, stencil, &j.plan)) {
+        j.worker_bytes = (j.plan.buffer_elements + j.lists.room_elements) * j.size;
+        buffers = fy_calloc((size_t)(workers * j.worker_bytes + FY_CPU_LINE_BYTES));
+    }
+    const bool has_memory = buffers;
     if (has_memory) {
         j.buffers = buffers + -(uintptr_t)buffers % FY_CPU_LINE_BYTES;
-        list_taps(&j, lists, room);
+        map_pages(stencil);
         fy_run_in_parallel(work, &j, workers);
     }
-    free(lists);
-    free(j.network);
+    fy_free_taps(&j.lists);
     free(buffers);
     return has_memory ? FERRY_OK : FY_FAIL(FERRY_NO_MEMORY, "no memory for a filter's buffers");
 }

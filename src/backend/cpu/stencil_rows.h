@@ -4,7 +4,8 @@
 typedef REAL NAMED(vector) __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(REAL))));
 
 /* The sums stay in registers for many taps, and are then put aside so that few roundings add up. */
-FY_SPECIALISED void NAMED(sum_vectors)(REAL *row, const fy_taps *taps, int vectors) {
+FY_SPECIALISED void NAMED(sum_vectors)(REAL *to, const REAL *row, const fy_taps *taps,
+                                       int vectors) {
     enum { MOST_VECTORS = 8, TERMS = 256 };
     const REAL *weight = taps->weight;
     NAMED(vector) total[MOST_VECTORS] = {{0}};
@@ -19,16 +20,16 @@ FY_SPECIALISED void NAMED(sum_vectors)(REAL *row, const fy_taps *taps, int vecto
         for (int v = 0; v < vectors; v++) total[v] += sum[v];
     }
 #pragma GCC unroll 8
-    for (int v = 0; v < vectors; v++) ((NAMED(vector) *)row)[v] = total[v];
+    for (int v = 0; v < vectors; v++) ((NAMED(vector) *)to)[v] = total[v];
 }
 
 static void NAMED(sum)(char *bytes, int64_t length, const fy_taps *taps) {
     enum { LANES = VECTOR_BYTES / sizeof(REAL) };
-    REAL *row = (REAL *)bytes;
+    REAL *row = (REAL *)bytes, *to = row + taps->written;
     int64_t x = 0;
-    for (; x + 8 * LANES <= length; x += 8 * LANES) NAMED(sum_vectors)(row + x, taps, 8);
+    for (; x + 8 * LANES <= length; x += 8 * LANES) NAMED(sum_vectors)(to + x, row + x, taps, 8);
     for (; x < length; x += FY_BRICK_LANES)
-        NAMED(sum_vectors)(row + x, taps, FY_BRICK_LANES / LANES);
+        NAMED(sum_vectors)(to + x, row + x, taps, FY_BRICK_LANES / LANES);
 }
 
 FY_SPECIALISED void NAMED(compare)(KEY *restrict low, KEY *restrict high, fy_comparator c,
@@ -112,6 +113,38 @@ static void NAMED(search)(char *bytes, int64_t length, const fy_taps *taps) {
         while (!NAMED(halve)(low, high, row, taps)) continue;
         memcpy(row, low, sizeof low);
     }
+}
+
+/* The number of sorted keys that are less than `key`. Counting a few vectors of them is quicker
+ * than halving to the end. */
+FY_SPECIALISED int64_t NAMED(rank_of)(KEY key, const KEY *sorted, int64_t count) {
+    int64_t first = 0;
+    for (; count > FY_COUNTED_KEYS; count -= count / 2)
+        first += -(int64_t)(sorted[first + count / 2 - 1] < key) & count / 2;
+    KEY less = 0;
+    for (int i = 0; i < FY_COUNTED_KEYS; i++) less += sorted[first + i] < key;
+    return first + less;
+}
+
+static int NAMED(by_key)(const void *a, const void *b) {
+    return (*(const KEY *)a > *(const KEY *)b) - (*(const KEY *)a < *(const KEY *)b);
+}
+
+static void NAMED(slide)(char *bytes, int64_t length, int64_t taps, char *room) {
+    KEY *row = (KEY *)bytes, *sorted = memcpy(room, row, (size_t)taps * sizeof *row);
+    for (int i = 0; i < FY_COUNTED_KEYS; i++) sorted[taps + i] = MOST_KEY;
+    qsort(sorted, (size_t)taps, sizeof *sorted, NAMED(by_key));
+    for (int64_t x = 0; x + 1 < length; x++) {
+        const int64_t gone = NAMED(rank_of)(row[x], sorted, taps);
+        const int64_t rank = NAMED(rank_of)(row[x + taps], sorted, taps),
+                      come = rank - (rank > gone);
+        const int64_t low = fy_min(gone, come);
+        row[x] = sorted[taps / 2];
+        memmove(sorted + low + (come < gone), sorted + low + (come > gone),
+                (size_t)fy_abs(come - gone) * sizeof *sorted);
+        sorted[come] = row[x + taps];
+    }
+    row[length - 1] = sorted[taps / 2];
 }
 
 #undef REAL
