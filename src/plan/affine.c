@@ -131,3 +131,14 @@ void fy_define_resampling(fy_resampling *resampling, const fy_affine_map *map,
                                          : (double)(end - 1 - (axis->taps == 4));
     }
 }
+
+fy_order fy_order_of_target(const fy_resampling *resampling) {
+    ferry_view keys = {.shape.rank = resampling->rank};
+    for (int a = 0; a < resampling->rank; a++) {
+        const fy_target_axis *axis = &resampling->target[a];
+        keys.shape.dim[a] = axis->length;
+        keys.stride[a] =
+            axis->length < FY_LEAST_ROW ? 2 * FY_MAX_BYTES - axis->length : axis->stride;
+    }
+    return fy_memory_order(&keys);
+}

@@ -31,3 +31,8 @@ ferry_shape fy_largest_mapped_shape(const fy_affine_map *map, const ferry_shape 
 void fy_define_resampling(fy_resampling *resampling, const fy_affine_map *map,
                           const ferry_view *dst, const int64_t *dst_first, const ferry_view *src,
                           const int64_t *src_first);
+
+/* dst's axes from its fastest. One that is too short for a row, such as a pixel's channels, comes
+ * after all. */
+enum { FY_LEAST_ROW = 8 };
+fy_order fy_order_of_target(const fy_resampling *resampling);

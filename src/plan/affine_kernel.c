@@ -4,26 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { WARP = 32, WARPS = FY_FILTER_THREADS / WARP, LEAST_ROW = 8, STEPS = 16 };
-
-/* Lists dst's axes from its fastest. A short one, such as a pixel's channels, comes after all. */
-static void sort_axes(int *order, const fy_resampling *r) {
-    double key[FERRY_MAX_RANK];
-    for (int a = 0; a < r->rank; a++) {
-        const fy_target_axis *axis = &r->target[a];
-        key[a] =
-            axis->length < LEAST_ROW ? 0x1p80 / (double)axis->length : fabs((double)axis->stride);
-        int at = a;
-        for (; at > 0 && key[order[at - 1]] > key[a]; at--) order[at] = order[at - 1];
-        order[at] = a;
-    }
-}
+enum { WARP = 32, WARPS = FY_FILTER_THREADS / WARP, STEPS = 16 };
 
 /* The rows of src that a step along dst's axis crosses. */
 static double rows_crossed(const fy_resampling *r, int axis) {
     double rows = 0;
     for (const fy_source_axis *s = r->source; s < r->source + r->rank; s++)
-        if (fy_abs(s->stride) >= LEAST_ROW) rows += fabs(s->row[axis]);
+        if (fy_abs(s->stride) >= FY_LEAST_ROW) rows += fabs(s->row[axis]);
     return rows;
 }
 
@@ -35,21 +22,21 @@ static bool moves_only_whole_axes(const fy_resampling *r, int axis) {
 }
 
 static void choose_axes(fy_affine_form *form, const fy_resampling *r) {
-    int order[FERRY_MAX_RANK + 2];
-    for (size_t i = 0; i < sizeof order / sizeof *order; i++) order[i] = r->rank;
-    sort_axes(order, r);
+    int order[FERRY_MAX_RANK];
+    const fy_order sorted = fy_order_of_target(r);
+    for (int i = 0; i < FERRY_MAX_RANK; i++) order[i] = i < r->rank ? sorted.axis[i] : r->rank;
     form->x = (uint8_t)order[0];
     form->y = (uint8_t)order[1];
     form->z = (uint8_t)order[2];
     const bool turns_rows = rows_crossed(r, form->x) > 0.1;
-    if (r->rank > 2 && r->target[form->z].length >= LEAST_ROW &&
+    if (r->rank > 2 && r->target[form->z].length >= FY_LEAST_ROW &&
         !moves_only_whole_axes(r, form->z) &&
         (moves_only_whole_axes(r, form->y) ||
          (turns_rows && rows_crossed(r, form->z) < rows_crossed(r, form->y)))) {
         form->y = (uint8_t)order[2];
         form->z = (uint8_t)order[1];
     }
-    const bool has_rows = r->rank > 1 && r->target[form->y].length >= LEAST_ROW;
+    const bool has_rows = r->rank > 1 && r->target[form->y].length >= FY_LEAST_ROW;
     const bool is_cubic = memchr(form->taps, 4, sizeof form->taps);
     const bool is_narrow = r->target[form->x].length <= WARP / 2;
     form->warp_columns = (uint8_t)(has_rows && (turns_rows || is_narrow)
@@ -78,12 +65,11 @@ int64_t fy_plan_affine_kernel(fy_affine_form *form, fy_resampling *r) {
     choose_axes(form, r);
     const int64_t columns = form->warp_columns * form->column_warps;
     const fy_target_axis *x = &r->target[form->x];
-    int order[FERRY_MAX_RANK];
-    sort_axes(order, r);
+    const fy_order order = fy_order_of_target(r);
     int64_t blocks = 1;
     /* Blocks that share sectors have near numbers. */
     for (int is_outer = 0; is_outer < 2; is_outer++)
-        for (const int *a = order; a < order + r->rank; a++) {
+        for (const int *a = order.axis; a < order.axis + r->rank; a++) {
             if ((fy_abs(r->target[*a].stride) >= fy_abs(x->stride)) != is_outer) continue;
             const int64_t extent = *a == form->x   ? columns
                                    : *a == form->y ? FY_FILTER_THREADS / columns

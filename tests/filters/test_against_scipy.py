@@ -45,7 +45,7 @@ def border(draw, modes=FILTER_MODES):
 def window(draw, shape, most_taps):
     """Even lengths too, and ones that are longer than the array."""
     while True:
-        lengths = [draw.choice([1, 1, 2, 3, 3, 3, 4, 5, 7, 12, 31]) for _ in shape]
+        lengths = [draw.choice([1, 1, 2, 3, 3, 3, 4, 5, 7, 12, 31, 54]) for _ in shape]
         if math.prod(lengths) <= most_taps:
             return lengths, [draw.randint(-(n // 2), (n - 1) // 2) for n in lengths]
 

@@ -59,6 +59,7 @@ static void work(void *context, int64_t worker) {
     job *j = context;
     const fy_resampling *r = j->r;
     const int *order = j->order.axis;
+    j->runs[worker].constant = fy_element_of(r->value, r->dst_type);
     for (int64_t number; (number = j->next_tile++) < j->tiles;) {
         int64_t begin[FERRY_MAX_RANK] = {0}, end[FERRY_MAX_RANK] = {0}, index[FERRY_MAX_RANK] = {0};
         for (const int *a = order; a < order + r->rank; a++) {
@@ -80,12 +81,7 @@ static void work(void *context, int64_t worker) {
 /* Where the map turns the rows, a tile is about as deep as it is high. */
 static void choose_tiles(job *j) {
     const fy_resampling *r = j->r;
-    ferry_view dst = {.shape.rank = r->rank};
-    for (int a = 0; a < r->rank; a++) {
-        dst.shape.dim[a] = r->target[a].length;
-        dst.stride[a] = r->target[a].stride;
-    }
-    j->order = fy_memory_order(&dst);
+    j->order = fy_order_of_target(r);
     int64_t points = 1;
     j->tiles = 1;
     for (int i = 0; i < r->rank; i++) {
@@ -100,6 +96,14 @@ static void choose_tiles(job *j) {
     }
 }
 
+static void map_pages(const fy_resampling *r) {
+    fy_move written = {.data = {r->dst}, .type = {r->dst_type}, .rank = r->rank};
+    for (int a = 0; a < r->rank; a++)
+        written.axis[a] =
+            (fy_axis){r->target[a].length, {r->target[a].stride * fy_size(r->dst_type)}};
+    fy_map_pages(&written);
+}
+
 ferry_status fy_cpu_resample(fy_queue queue, const fy_resampling *resampling) {
     job j = {.r = resampling};
     choose_tiles(&j);
@@ -107,6 +111,7 @@ ferry_status fy_cpu_resample(fy_queue queue, const fy_resampling *resampling) {
     char *runs = NULL;
     FY_TRY(FY_RECLAIMING(fy_allocate_host(workers * (int64_t)sizeof(fy_run), &runs)));
     j.runs = (fy_run *)runs;
+    map_pages(resampling);
     fy_run_in_parallel(work, &j, workers);
     free(runs);
     return FERRY_OK;

@@ -1,23 +1,18 @@
 #include "backend/cpu/resample_loops.h"
 
 #include "backend/common/taps.h"
-#include "backend/cpu/converted_rows.h"
+#include "backend/cpu/loops.h"
 #include "backend/cpu/simd.h"
 #include "view/convert.h"
 
-/* Near a border, where each tap must be folded. False if the result is the constant. */
-static bool fold_taps(fy_run_taps *taps, int point, double x, const fy_source_axis *axis,
-                      const fy_resampling *r) {
-    const double last = (double)(axis->length - 1), reach = (double)axis->margin + 2;
-    const bool is_beyond = r->is_bounded
-                               ? !(x >= 0 && x <= last)
-                               : r->mode == FERRY_CONSTANT && (x < -reach || x > last + reach);
-    const int64_t first = is_beyond ? 0 : fy_first_tap(axis, r->mode, x, axis->taps);
-    for (int k = 0; k < axis->taps; k++) {
-        const int64_t position = is_beyond ? -1 : fy_position_of(axis, r->mode, first + k);
-        taps->offset[k][point] = position < 0 ? FY_OUTSIDE : position * axis->stride;
+/* Near a border, where each tap must be folded. */
+FY_SPECIALISED void fold_taps(fy_run_taps *own, int point, double x, const fy_source_axis *axis,
+                              ferry_mode mode, int taps) {
+    const int64_t first = fy_first_tap(axis, mode, x, taps);
+    for (int k = 0; k < taps; k++) {
+        const int64_t position = fy_position_of(axis, mode, first + k);
+        own->offset[k][point] = position < 0 ? FY_OUTSIDE : position * axis->stride;
     }
-    return !is_beyond && (axis->taps > 1 || taps->offset[0][point] != FY_OUTSIDE);
 }
 
 /* The sums go in SciPy's order, so that the same indices lie on a bound. */
@@ -35,11 +30,29 @@ static void find_indices(double *restrict x, const fy_run *run, int count,
  */
 static const double rounder = 0x1.8p52;
 
+/* Moves the points that need src to the front of the run's indices, and returns their number. */
+static int keep_points_within_reach(fy_run *run, int count, const fy_resampling *r) {
+    int64_t is_within[FY_RUN_POINTS], within = 0;
+    for (int i = 0; i < count; i++) is_within[i] = true;
+    for (int a = 0; a < r->rank && (r->is_bounded || r->mode == FERRY_CONSTANT); a++) {
+        const fy_source_axis *axis = &r->source[a];
+        const double reach = r->is_bounded ? 0 : (double)axis->margin + 2;
+        const double last = (double)(axis->length - 1) + reach;
+        for (int i = 0; i < count; i++)
+            is_within[i] &= (run->x[a][i] >= -reach) & (run->x[a][i] <= last);
+    }
+    for (int i = 0; i < count; i++) within += is_within[i];
+    if (within == count) return count;
+    for (int i = 0, kept = 0; i < count; kept += (int)is_within[i++]) run->kept[kept] = (uint8_t)i;
+    for (int a = 0; a < r->rank; a++)
+        for (int i = 0; i < within; i++) run->x[a][i] = run->x[a][run->kept[i]];
+    return (int)within;
+}
+
 FY_SPECIALISED void find_taps(fy_run *run, int count, const fy_resampling *r, int a, int taps) {
     const fy_source_axis axis = r->source[a];
-    fy_run_taps *own = &run->taps[a];
-    double x[FY_RUN_POINTS];
-    find_indices(x, run, count, &axis, r->rank);
+    fy_run_taps *restrict own = &run->taps[a];
+    double *restrict x = run->x[a];
     int64_t outer = 0, zero = 0;
     memcpy(&zero, &rounder, sizeof zero);
     for (int i = 0; i < count; i++) {
@@ -54,7 +67,7 @@ FY_SPECIALISED void find_taps(fy_run *run, int count, const fy_resampling *r, in
     for (int i = 0; outer > 0; i++) {
         if (x[i] >= axis.inner[0] && x[i] < axis.inner[1]) continue;
         x[i] = fy_finite_index(x[i]);
-        run->is_beyond[i] |= !fold_taps(own, i, x[i], &axis, r);
+        fold_taps(own, i, x[i], &axis, r->mode, taps);
         outer--;
     }
     for (int i = 0; i < count && taps == 2; i++) {
@@ -128,17 +141,16 @@ static void mix(fy_run *run, int count, const fy_resampling *r, const int *axes,
 }
 
 /* The nearest elements are copied, so that a 64-bit label keeps all its bits. */
-FY_SPECIALISED void pick(char *picked, const fy_run *run, int count, const char *src,
+FY_SPECIALISED void pick(char *picked, const int64_t *offset, int count, const char *src,
                          int64_t size) {
     for (int i = 0; i < count; i++)
-        memcpy(picked + i * size, src + (run->is_beyond[i] ? 0 : run->base[0][i]) * size,
+        memcpy(picked + i * size, src + (is_outside(offset[i]) ? 0 : offset[i]) * size,
                (size_t)size);
 }
 
-static void resample(fy_run *run, int count, const fy_resampling *r) {
+static void find_values(char *results, fy_run *run, int count, const fy_resampling *r) {
     int axes[FERRY_MAX_RANK], levels = 0;
-    memset(run->is_beyond, 0, sizeof run->is_beyond);
-    memset(run->base[0], 0, sizeof run->base[0]);
+    int64_t *base = memset(run->base[0], 0, sizeof run->base[0]);
     for (int a = 0; a < r->rank; a++) {
         switch (r->source[a].taps) {
         case 1: find_taps(run, count, r, a, 1); break;
@@ -147,24 +159,43 @@ static void resample(fy_run *run, int count, const fy_resampling *r) {
         }
         if (r->source[a].taps > 1) axes[levels++] = a;
         for (int i = 0; i < count && r->source[a].taps == 1; i++)
-            run->base[0][i] += run->taps[a].offset[0][i];
+            base[i] += run->taps[a].offset[0][i];
     }
     char *values = (char *)run->sum[0];
     switch (levels ? 0 : fy_size(r->src_type)) {
     case 0: mix(run, count, r, axes, levels, 0); break;
-    case 1: pick(values, run, count, r->src, 1); break;
-    case 2: pick(values, run, count, r->src, 2); break;
-    case 4: pick(values, run, count, r->src, 4); break;
-    default: pick(values, run, count, r->src, 8);
+    case 1: pick(values, base, count, r->src, 1); break;
+    case 2: pick(values, base, count, r->src, 2); break;
+    case 4: pick(values, base, count, r->src, 4); break;
+    default: pick(values, base, count, r->src, 8);
     }
-    FY_THIS_BUILD(kernels).converters[r->dst_type][levels ? FERRY_F64 : r->src_type](
-        (char *)run->result, values, count);
-    if (!memchr(run->is_beyond, true, (size_t)count)) return;
-    const fy_element constant = fy_element_of(r->value, r->dst_type);
+    FY_THIS_BUILD(kernels).converters[r->dst_type][levels ? FERRY_F64 : r->src_type](results,
+                                                                                     values, count);
     const int64_t size = fy_size(r->dst_type);
-    for (int i = 0; i < count; i++)
-        if (run->is_beyond[i])
-            fy_copy_stepped((char *)run->result + i * size, 0, (const char *)&constant, 0, 1, size);
+    for (int i = 0; i < count && r->mode == FERRY_CONSTANT; i++)
+        if (is_outside(base[i])) memcpy(results + i * size, &run->constant, (size_t)size);
+}
+
+FY_SPECIALISED void put_back(fy_run *run, int count, int within, int64_t size) {
+    char *results = (char *)run->result;
+    for (int i = 0; i < count; i++) memcpy(results + i * size, &run->constant, (size_t)size);
+    for (int i = 0; i < within; i++)
+        memcpy(results + run->kept[i] * size, (const char *)run->kept_result + i * size,
+               (size_t)size);
+}
+
+static void resample(fy_run *run, int count, const fy_resampling *r) {
+    for (int a = 0; a < r->rank; a++) find_indices(run->x[a], run, count, &r->source[a], r->rank);
+    const int within = keep_points_within_reach(run, count, r);
+    if (within > 0)
+        find_values((char *)(within == count ? run->result : run->kept_result), run, within, r);
+    switch (within == count ? 0 : fy_size(r->dst_type)) {
+    case 0: break;
+    case 1: put_back(run, count, within, 1); break;
+    case 2: put_back(run, count, within, 2); break;
+    case 4: put_back(run, count, within, 4); break;
+    default: put_back(run, count, within, 8);
+    }
 }
 
 const fy_resample_loops FY_THIS_BUILD(resample_loops) = {resample};

@@ -18,11 +18,15 @@ typedef struct {
 
 typedef struct {
     double index[FERRY_MAX_RANK][FY_RUN_POINTS]; /* of dst */
+    double x[FERRY_MAX_RANK][FY_RUN_POINTS];     /* the indices of src */
     fy_run_taps taps[FERRY_MAX_RANK];
     int64_t base[FERRY_MAX_RANK + 1][FY_RUN_POINTS]; /* the sum of the earlier axes' offsets */
     double sum[FERRY_MAX_RANK + 1][FY_RUN_POINTS];
-    bool is_beyond[FY_RUN_POINTS];
-    uint64_t result[FY_RUN_POINTS]; /* in dst's type */
+    uint8_t kept[FY_RUN_POINTS]; /* the points that are not just the constant */
+
+    /* In dst's type. */
+    uint64_t result[FY_RUN_POINTS], kept_result[FY_RUN_POINTS];
+    fy_element constant;
 } fy_run;
 
 typedef struct {
