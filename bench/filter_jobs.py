@@ -5,13 +5,14 @@ The output has the columns of ferry_bench's.
 
 import functools
 import random
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 import ferry
 from filter_cases import Shape, draw_volumes, rotation
-from timing import SEED, Action, check, report, seconds, summarise, uses_gpu
+from timing import SEED, THREADS, Action, check, report, seconds, summarise, uses_gpu
 
 SIGMA, HALO, SLAB = 2, 8, 64
 
@@ -66,6 +67,31 @@ def smooth_pinned(x: Any, out: Any, streams: list[Any]) -> Any:
     return out
 
 
+def smooth_staged(x: Any, buffers: list[Any], streams: list[Any]) -> Any:
+    """Each stream has a thread and two pinned buffers, which other threads fill and empty."""
+    import cupy
+    from cupyx.scipy import ndimage
+
+    out = np.empty_like(x)
+
+    def copy(dst: Any, src: Any) -> None:
+        list(copiers.map(np.copyto, np.array_split(dst, THREADS), np.array_split(src, THREADS)))
+
+    def take_turns(turn: int) -> None:
+        for read, kept, written in slabs_of(x)[turn::2]:
+            up, down = buffers[turn][: len(x[read])], buffers[2 + turn][: len(out[written])]
+            copy(up, x[read])
+            with streams[turn]:
+                slab = cupy.empty(up.shape, x.dtype)
+                slab.set(up, streams[turn])
+                ndimage.gaussian_filter(slab, SIGMA)[kept].get(out=down)
+            copy(out[written], down)
+
+    with ThreadPoolExecutor(THREADS) as copiers, ThreadPoolExecutor(2) as drivers:
+        list(drivers.map(take_turns, range(2)))
+    return out
+
+
 def run_gaussian() -> None:
     import cupy
     import cupyx
@@ -76,9 +102,14 @@ def run_gaussian() -> None:
     streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(2)]
     name = f"gaussian_filter sigma {SIGMA}, {x.shape}"
     ours = functools.partial(ferry.ndimage.gaussian_filter, x, SIGMA)
-    by_hand = functools.partial(smooth_pinned, pinned, out, streams)
-    peers = {"CuPy in slabs": functools.partial(smooth_in_slabs, x), "CuPy, pinned": by_hand}
-    compare("gaussian", name, ours, dict(peers))
+    buffers = [cupyx.empty_like_pinned(x[: SLAB + 2 * HALO]) for _ in range(4)]
+    peers: dict[str, Action] = {
+        "CuPy in slabs": functools.partial(smooth_in_slabs, x),
+        "CuPy with pinned buffers": functools.partial(smooth_staged, x, buffers, streams),
+    }
+    compare("gaussian", name, ours, peers)
+    peers = {"CuPy between pinned arrays": functools.partial(smooth_pinned, pinned, out, streams)}
+    compare("gaussian", f"{name}, output=", functools.partial(ours, output=np.empty_like(x)), peers)
 
 
 def run_affine(suite: str, x: Any, matrix: Any, **options: Any) -> None:
