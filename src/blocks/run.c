@@ -13,6 +13,8 @@
 #include "system/shortage.h"
 #include "transfer/copy.h"
 
+#define MOST_MAPPED_BYTES ((int64_t)2048 * FY_MIB)
+
 typedef struct {
     struct run *run;
     fy_slot *slot;
@@ -121,6 +123,27 @@ static void cut_views(slot_state *s) {
     }
 }
 
+/* Threads that meet an untouched huge page together would each clear one. So the first block of a
+ * slab of dst maps all its pages while it is loaded. */
+static void start_mapping_slab(fy_mapping_job *mapping, const slot_state *s) {
+    const fy_block_call *call = s->run->call;
+    ferry_view slab = call->job.view[0];
+    if (slab.place != FERRY_HOST || call->job.collect || !s->slot->has_thread) return;
+    const fy_region region = fy_array_region(&call->problem, 0, &s->block);
+    const int *order = call->problem.array[0].order.axis;
+    int slowest = 0;
+    for (int i = 0; i < slab.shape.rank; i++)
+        if (slab.shape.dim[order[i]] > 1) slowest = order[i];
+    for (int a = 0; a < slab.shape.rank; a++)
+        if (a != slowest && region.origin[a] != 0) return;
+    if (slab.shape.rank > 0)
+        fy_narrow(&slab, slowest, region.origin[slowest], region.shape.dim[slowest], 1);
+    /* The pages of a mapped file might be written out again before their blocks came. */
+    if (fy_view_bytes(&slab) > MOST_MAPPED_BYTES) return;
+    const fy_move written = fy_move_filling(&slab);
+    fy_cpu.start_mapping_pages(mapping, &written);
+}
+
 static void load(fy_slot *slot, void *context) {
     slot_state *s = context;
     run *r = s->run;
@@ -129,7 +152,10 @@ static void load(fy_slot *slot, void *context) {
     const fy_region last_block = s->block;
     s->block = fy_block_at(&r->call->plan.grid, s->turn * r->ranks + r->rank);
     cut_views(s);
+    fy_mapping_job mapping = {0};
+    start_mapping_slab(&mapping, s);
     end_turn(r, FY_SRC, load_sources(s, &last_block));
+    fy_finish(&mapping.tasks);
     note(r, fy_finish_queue(slot->queue, FERRY_OK));
 }
 
