@@ -31,6 +31,11 @@ _FILTERS = {0: _NEAREST, 1: _LINEAR_EXACT, 3: _CUBIC}
 _MOST_TEXTURE_AXES = 3
 
 
+def _with_rank(view: View, rank: int) -> View:
+    lacking = rank - len(view.shape)
+    return select(view, (..., *[None] * lacking)) if lacking else view
+
+
 @dataclasses.dataclass(frozen=True)
 class _Sampler:
     filter: int
@@ -61,9 +66,7 @@ class _Sampler:
         rank = max(rows, columns)
         square = np.zeros((rank, rank + 1))
         square[:rows, :columns], square[:rows, rank] = matrix, offset
-        dst, src = (
-            select(view, (..., *[None] * (rank - len(view.shape)))) for view in (out.view, src)
-        )
+        dst, src = _with_rank(out.view, rank), _with_rank(src, rank)
         options = self.filter, self.is_bounded, self.is_prefiltered, self.mode, self.value
         _core.affine(dst, src, square.ravel().tolist(), *options)
         return out.finish()

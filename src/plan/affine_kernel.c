@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WARP = 32, WARPS = FY_FILTER_THREADS / WARP, STEPS = 16 };
+enum { WARP = 32, WARPS = FY_FILTER_THREADS / WARP, STEPS = 32 };
 
 /* The rows of src that a step along dst's axis crosses. */
 static double rows_crossed(const fy_resampling *r, int axis) {
@@ -63,6 +63,11 @@ int64_t fy_plan_affine_kernel(fy_affine_form *form, fy_resampling *r) {
     }
     form->is_wide = span > INT32_MAX;
     choose_axes(form, r);
+    int taps = 1;
+    for (int a = 0; a < r->rank; a++) taps *= form->taps[a];
+    /* With more taps, one step has loads enough in flight, and several would take too many
+     * registers. */
+    form->together = (uint8_t)(form->steps == 1 || taps > 4 ? 1 : 4);
     const int64_t columns = form->warp_columns * form->column_warps;
     const fy_target_axis *x = &r->target[form->x];
     const fy_order order = fy_order_of_target(r);

@@ -15,6 +15,7 @@ typedef struct {
     uint8_t x, y, z;
     uint8_t warp_columns, steps;
     uint8_t column_warps;
+    uint8_t together; /* the steps whose loads are in flight at once */
 } fy_affine_form;
 
 /* Sets the resampling's digits too, and returns the number of blocks. */

@@ -111,10 +111,11 @@ void fy_write_affine_source(FILE *out, const fy_affine_form *form) {
             "using Work = fy_%s;\nconstexpr bool IS_CONSTANT = %d, IS_BOUNDED = %d;\n"
             "constexpr uint64_t TAPS = %#" PRIx64 ", TERMS = %#" PRIx64 ";\n"
             "constexpr int AXIS_X = %d, AXIS_Y = %d, AXIS_Z = %d, WARP_COLUMNS = %d, "
-            "COLUMN_WARPS = %d, STEPS = %d;\n#include \"backend/cuda/filter/affine.cuh\"\n",
+            "COLUMN_WARPS = %d, STEPS = %d, TOGETHER = %d;\n#include "
+            "\"backend/cuda/filter/affine.cuh\"\n",
             fy_type_names[form->work_type], form->is_constant, form->is_bounded, packed(form->taps),
             packed(form->terms), form->x, form->y, form->z, form->warp_columns, form->column_warps,
-            form->steps);
+            form->steps, form->together);
 }
 
 void fy_write_columns_source(FILE *out, const fy_columns *columns) {

@@ -92,8 +92,8 @@ DEVICE Work mix(const Taps *taps, const Src *src, Index offset, bool is_outside,
             /* A NaN or an infinity must not show through a weight of 0. */
             else if (k == 0)
                 sum = value;
-            else if (upper != 0)
-                sum = multiply_add(upper, value, (1 - upper) * sum);
+            else
+                sum = upper != 0 ? multiply_add(upper, value, (1 - upper) * sum) : sum;
         }
         return sum;
     }
@@ -107,12 +107,12 @@ DEVICE Dst value_at(const Taps *taps, const fy_resampling &r) {
         is_constant |= taps[a].is_beyond || (taps_of(a) == 1 && IS_CONSTANT && taps[a].outside);
         offset += taps[a].offset[0];
     }
-    if (is_constant) return to_dst_from_double(r.value);
+    /* The offsets are valid even then, and with no branch several steps' loads can be in flight. */
+    if (is_constant && TOGETHER == 1) return to_dst_from_double(r.value);
     /* The nearest element is copied, so that a 64-bit label keeps all its bits. */
-    if constexpr (count_taps(RANK) == 1)
-        return to_dst_from_src(__ldg(src + offset));
-    else
-        return to_dst(mix<0>(taps, src, 0, false, Work(r.value)));
+    const Dst value = count_taps(RANK) == 1 ? to_dst_from_src(__ldg(src + offset))
+                                            : to_dst(mix<0>(taps, src, 0, false, Work(r.value)));
+    return is_constant ? to_dst_from_double(r.value) : value;
 }
 
 extern "C" __global__ void __launch_bounds__(FY_FILTER_THREADS)
@@ -134,14 +134,21 @@ extern "C" __global__ void __launch_bounds__(FY_FILTER_THREADS)
         index[a] = double(own + r.target[a].first);
         dst += own * r.target[a].stride;
     }
-    Taps taps[RANK] = {};
-    find_all_taps<false>(taps, r, index);
-    FERRY_ROLLED_ for (int step = 0; step < steps; step++) {
-        find_all_taps<true>(taps, r, index);
-        *dst = value_at(taps, r);
-        if constexpr (AXIS_Z < RANK) {
-            index[AXIS_Z] += 1;
-            dst += r.target[AXIS_Z].stride;
+    Taps kept[RANK] = {};
+    find_all_taps<false>(kept, r, index);
+    FERRY_ROLLED_ for (int step = 0; step < steps; step += TOGETHER) {
+        Taps taps[TOGETHER][RANK];
+        Dst values[TOGETHER];
+        UNROLLED for (int i = 0; i < TOGETHER; i++) {
+            UNROLLED for (int a = 0; a < RANK; a++) taps[i][a] = kept[a];
+            find_all_taps<true>(taps[i], r, index);
+            /* A step past the end repeats the last, since src may hold no more. */
+            if constexpr (AXIS_Z < RANK) index[AXIS_Z] += step + i + 1 < steps ? 1.0 : 0.0;
+        }
+        UNROLLED for (int i = 0; i < TOGETHER; i++) values[i] = value_at(taps[i], r);
+        UNROLLED for (int i = 0; i < TOGETHER; i++) {
+            if (step + i < steps) *dst = values[i];
+            if constexpr (AXIS_Z < RANK) dst += r.target[AXIS_Z].stride;
         }
     }
 }
