@@ -11,6 +11,9 @@
 /* Less scratch than this is taken without asking what the host has free. */
 enum { UNCHECKED_BYTES = 64 * FY_MIB };
 
+/* With less to move, halos and a new result's page faults cost blocks more than overlap gains. */
+enum { LEAST_OVERLAPPED_BYTES = 1024 * FY_MIB };
+
 ferry_status fy_define_filter(fy_filter *filter, const ferry_view *dst, const ferry_view *src,
                               ferry_mode mode, double value, ferry_place place,
                               const int64_t reserved[4]) {
@@ -216,6 +219,9 @@ static ferry_status run_in_blocks(fy_filter *filter, fy_queue queue) {
 static bool prefers_blocks(const fy_filter *filter, ferry_stream stream) {
     const ferry_view *views[] = {filter->dst, filter->src};
     if (filter->is_costly) return fy_reports_progress() && !stream;
+    if (fy_is_gpu(filter->processor) &&
+        fy_view_bytes(filter->dst) + fy_view_bytes(filter->src) < LEAST_OVERLAPPED_BYTES)
+        return false;
     /* In place, an affine map's blocks would need a temporary on the host. */
     return !(filter->map && fy_views_meet(filter->dst, filter->src)) &&
            fy_prefers_blocks(views, 2, filter->processor, stream);

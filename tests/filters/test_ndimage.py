@@ -165,3 +165,14 @@ def test_a_refusal_names_its_cause_and_writes_nothing(error, words, call):
     with pytest.raises(error, match=words):
         call(out)
     assert (out == 7).all()
+
+
+def test_more_elements_than_32_bits_can_count(device):
+    if device == "cpu":
+        pytest.skip("only a GPU's kernels have 32-bit offsets")
+    x = ferry.compute("index(0) * index(1) % 251", out=ferry.empty((70_001, 65_003), "u1"))
+    corner = x[-99:, -99:].numpy()
+    for name, argument in ("gaussian_filter", 1.5), ("median_filter", 3), ("shift", 0.25):
+        expected = getattr(scipy_ndimage, name)(corner, argument, output=float)
+        result = getattr(ndimage, name)(x, argument)
+        assert_close(result[-60:, -60:], expected[-60:, -60:], "u1", name, 1000)
