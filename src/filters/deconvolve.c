@@ -174,7 +174,7 @@ static double spread_of(const ferry_view *psf, int axis) {
 
 /* An element could reach two kernels further in each iteration, but its effect only diffuses. */
 static int64_t halo_of(const ferry_view *psf, int axis, int iterations) {
-    const double spreads = 3, taps = (double)psf->shape.dim[axis];
+    const double spreads = 3.5, taps = (double)psf->shape.dim[axis];
     const double diffused = taps + spreads * spread_of(psf, axis) * sqrt(2.0 * iterations);
     return (int64_t)fmin(ceil(diffused), (taps - 1) * iterations + floor(taps / 2));
 }
