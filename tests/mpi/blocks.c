@@ -166,20 +166,35 @@ static ferry_status transform(void *dst) {
                      &(ferry_fft_options){FERRY_FFT_REAL_INVERSE, .place = place}, NULL);
 }
 
-/* The second pass reads what other ranks wrote in the first. */
-static void an_fft_takes_two_passes(void) {
+static ferry_status smooth(void *dst) {
+    const ferry_gaussian_options options = {FERRY_WRAP, .place = place};
+    return ferry_gaussian(*(ferry_view *)dst, in.view, (double[]){1, 0.5}, &options, NULL);
+}
+
+static ferry_status shear(void *dst) {
+    const ferry_affine_options options = {FERRY_LINEAR, FERRY_SYMMETRIC, .place = place};
+    return ferry_affine(*(ferry_view *)dst, in.view, (double[]){1, 0.1, -2, 0, 0.9, 3}, &options,
+                        NULL);
+}
+
+static void blocks_give_the_whole_result(ferry_status (*work)(void *), size_t limit) {
     static double whole[ROWS][COLUMNS];
     ferry_view right = ferry_wrap(whole, FERRY_F64, out.view.shape, FERRY_ROW_MAJOR, FERRY_HOST);
     OK(ferry_set_memory_limit(0));
-    OK(transform(&right));
-    OK(ferry_set_memory_limit(place == FERRY_HOST ? 60000 : 50000));
+    OK(work(&right));
+    OK(ferry_set_memory_limit(limit));
     out.elements_read = 0;
-    OK(ferry_mpi_share_blocks(transform, &out.view, MPI_COMM_WORLD));
-    EXPECT(out.elements_read > 0);
+    OK(ferry_mpi_share_blocks(work, &out.view, MPI_COMM_WORLD));
     for (int i = 0; i < ROWS * COLUMNS; i++)
         EXPECT(fabs(out.file->values[i / COLUMNS][i % COLUMNS] - whole[i / COLUMNS][i % COLUMNS]) <
                1e-9);
     MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* The second pass reads what other ranks wrote in the first. */
+static void an_fft_takes_two_passes(void) {
+    blocks_give_the_whole_result(transform, place == FERRY_HOST ? 60000 : 50000);
+    EXPECT(out.elements_read > 0);
 }
 
 static ferry_status one_rank_gives_up(void *user) {
@@ -227,6 +242,8 @@ int main(int argc, char **argv) {
     reductions_are_combined();
     a_failure_on_one_rank_ends_all();
     an_fft_takes_two_passes();
+    blocks_give_the_whole_result(smooth, 40000);
+    blocks_give_the_whole_result(shear, 40000);
     if (rank == 0) printf("passed on the %s\n", place == FERRY_HOST ? "CPU" : "GPU");
     MPI_Finalize();
     return 0;
