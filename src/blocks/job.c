@@ -68,6 +68,7 @@ static void describe_job(fy_block_call *call) {
     problem->map = job->map;
     problem->keeps_chunks = fy_team_of_job(call);
     problem->work_bytes = job->work_bytes;
+    problem->stage_cost = job->stage_cost;
     problem->most_elements = job->most_elements;
     problem->arrays = job->arrays;
     call->copied = 0;

@@ -30,6 +30,7 @@ typedef struct {
     bool clips_halo;          /* so that the stage applies the mode, as it would to the whole */
     const fy_affine_map *map; /* null, or from the space to the sources, in place of a halo */
     double work_bytes;        /* see fy_block_problem */
+    double stage_cost;        /* likewise */
     int64_t most_elements;    /* likewise */
 
     fy_block_stage stage;       /* null for a copy, whose one source is loaded as its destination */

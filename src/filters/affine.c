@@ -78,7 +78,7 @@ static ferry_status check(const ferry_view *dst, const ferry_view *src, const do
     if (options->filter < FERRY_LINEAR || options->filter > FERRY_CUBIC)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "options.filter %d is not a filter", options->filter);
     if (!matrix && rank > 0) return FY_FAIL(FERRY_BAD_ARGUMENT, "matrix is null");
-    for (int i = 0; i < rank * (rank + 1); i++)
+    for (int i = 0; matrix && i < rank * (rank + 1); i++)
         if (!isfinite(matrix[i]))
             return FY_FAIL(FERRY_BAD_ARGUMENT,
                            "the matrix is not finite: row %d has %g in column %d", i / (rank + 1),

@@ -16,6 +16,9 @@
 
 enum { USUAL_ITERATIONS = 10 };
 
+/* For one element on a GPU, as the time of so many bytes on the bus. */
+enum { ITERATION_COST = 3 };
+
 typedef struct {
     fy_filter filter;
     int iterations;
@@ -194,7 +197,7 @@ static ferry_status run(deconvolver *own, const ferry_view *given, fy_host_kerne
     }
     for (int a = 0; a < given->shape.rank; a++)
         own->filter.halo[a] = halo_of(&psf->view, a, own->iterations);
-    own->filter.is_costly = true;
+    own->filter.stage_cost = (double)ITERATION_COST * own->iterations;
     own->filter.uploads_weights = own->blur->windowed.filter.uploads_weights;
     own->filter.scratch_bytes = scratch_bytes;
     own->filter.apply = apply;

@@ -197,7 +197,8 @@ static ferry_status plan_and_run(fy_block_call *call, stage *s) {
     if (fy_views_meet(filter->dst, filter->src)) job->unbuffered = 0;
     job->stage = filter_block;
     job->context = s;
-    if (!filter->is_costly) fy_bound_for_progress(call, 1);
+    job->stage_cost = filter->stage_cost;
+    if (filter->stage_cost == 0) fy_bound_for_progress(call, 1);
     for (;;) {
         FY_TRY(fy_plan_job(call));
         int64_t elements = 1, spare = call->plan.work_bytes - scratch_of_block(s, &elements);
@@ -218,7 +219,7 @@ static ferry_status run_in_blocks(fy_filter *filter, fy_queue queue) {
 
 static bool prefers_blocks(const fy_filter *filter, ferry_stream stream) {
     const ferry_view *views[] = {filter->dst, filter->src};
-    if (filter->is_costly) return fy_reports_progress() && !stream;
+    if (filter->stage_cost > 0) return fy_reports_progress() && !stream;
     if (fy_is_gpu(filter->processor) &&
         fy_view_bytes(filter->dst) + fy_view_bytes(filter->src) < LEAST_OVERLAPPED_BYTES)
         return false;

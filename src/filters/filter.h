@@ -23,8 +23,10 @@ typedef struct fy_filter {
     int64_t halo[FERRY_MAX_RANK];
     const fy_affine_map *map; /* or null */
     bool takes_complex;       /* otherwise it is given the real and imaginary parts in turn */
-    bool is_costly;           /* so that halos cost more than overlapping the transfers gains */
     bool uploads_weights;     /* which a graph cannot replay */
+
+    /* Not 0 if it takes far longer than its transfers; see fy_block_problem. */
+    double stage_cost;
 
     /* The most that `apply` takes at once. It reads neither view. */
     int64_t (*scratch_bytes)(const struct fy_filter *filter, const fy_filter_block *block);

@@ -1,5 +1,7 @@
 #include "plan/block_costs.h"
 
+#include <math.h>
+
 enum {
     STORE_SLOWNESS = 8,           /* a disk or a codec, beside the bus */
     MEMORY_RUN_COST = 256,        /* a run of memory starts with a cache miss */
@@ -60,6 +62,16 @@ double fy_array_cost(const fy_block_problem *problem, int number, const fy_block
     return repeats * (bytes * slowness + bytes / run * run_cost);
 }
 
+/* A stage that outlasts the transfers makes a halo cost its work too. */
+static double cost_of_stage(const fy_block_problem *problem, const fy_block_grid *grid) {
+    double cost = problem->stage_cost;
+    for (int a = 0; a < grid->space.rank && cost > 0; a++) {
+        const double n = (double)grid->space.dim[a], blocks = (double)fy_blocks_along(grid, a);
+        cost *= fmin((n + 2 * (blocks - 1) * (double)problem->halo[a]) / blocks, n);
+    }
+    return cost;
+}
+
 double fy_grid_cost(const fy_block_problem *problem, const fy_block_memory *memory,
                     const fy_block_grid *grid, int depth) {
     const double blocks = (double)fy_count_blocks(grid);
@@ -70,5 +82,6 @@ double fy_grid_cost(const fy_block_problem *problem, const fy_block_memory *memo
     const double unhidden = depth == 1 ? 1 : depth == 2 ? 0.25 + 0.75 / blocks : 1 / blocks;
     /* Under a low limit all blocks are small, and a few less are not worth reading more. */
     const int64_t room = memory->gpu_turns ? memory->gpu_bytes : memory->host_bytes;
-    return cost * (1 + unhidden) + blocks * (double)fy_clamp(room / 8, 1, BLOCK_COST);
+    return cost * (1 + unhidden) + blocks * cost_of_stage(problem, grid) +
+           blocks * (double)fy_clamp(room / 8, 1, BLOCK_COST);
 }

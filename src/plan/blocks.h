@@ -37,7 +37,8 @@ typedef struct {
     const fy_affine_map *map;     /* null, or what the sources' blocks are the boxes of */
     bool keeps_chunks;            /* no two blocks may write one chunk */
     double work_bytes;            /* the stage's own, for each element of its largest array */
-    int64_t most_elements;        /* in a block, or 0 for any number */
+    double stage_cost;     /* for each element of the first source, as bytes on the bus; or 0 */
+    int64_t most_elements; /* in a block, or 0 for any number */
     int arrays;
     fy_block_array array[FY_MOST_BLOCK_ARRAYS];
 } fy_block_problem;

@@ -32,20 +32,19 @@ static const double rounder = 0x1.8p52;
 
 /* Moves the points that need src to the front of the run's indices, and returns their number. */
 static int keep_points_within_reach(fy_run *run, int count, const fy_resampling *r) {
-    int64_t is_within[FY_RUN_POINTS], within = 0;
-    for (int i = 0; i < count; i++) is_within[i] = true;
+    int64_t is_beyond[FY_RUN_POINTS] = {0}, within = 0;
     for (int a = 0; a < r->rank && (r->is_bounded || r->mode == FERRY_CONSTANT); a++) {
         const fy_source_axis *axis = &r->source[a];
         const double reach = r->is_bounded ? 0 : (double)axis->margin + 2;
         const double last = (double)(axis->length - 1) + reach;
         for (int i = 0; i < count; i++)
-            is_within[i] &= (run->x[a][i] >= -reach) & (run->x[a][i] <= last);
+            is_beyond[i] |= !((run->x[a][i] >= -reach) & (run->x[a][i] <= last));
     }
-    for (int i = 0; i < count; i++) within += is_within[i];
-    if (within == count) return count;
-    for (int i = 0, kept = 0; i < count; kept += (int)is_within[i++]) run->kept[kept] = (uint8_t)i;
-    for (int a = 0; a < r->rank; a++)
-        for (int i = 0; i < within; i++) run->x[a][i] = run->x[a][run->kept[i]];
+    for (int i = 0; i < count; i++) within += !is_beyond[i];
+    for (int i = 0, kept = 0; i < count && within < count; kept += !is_beyond[i++]) {
+        run->kept[kept] = (uint8_t)i;
+        for (int a = 0; a < r->rank; a++) run->x[a][kept] = run->x[a][i];
+    }
     return (int)within;
 }
 
