@@ -204,7 +204,7 @@ static void random_affine_maps(void **state) {
         filter_case c;
         begin_case(&c, place);
         const int rank = c.before.shape.rank;
-        double matrix[FERRY_MAX_RANK * (FERRY_MAX_RANK + 1)];
+        double matrix[FERRY_MAX_RANK * (FERRY_MAX_RANK + 1)] = {0};
         for (int k = 0; k < rank * (rank + 1); k++)
             matrix[k] = k % (rank + 2) == 0 && !one_in(3) ? 1
                         : one_in(rank)                    ? (double)(random_below(9) - 4) / 2
@@ -232,6 +232,52 @@ static void a_gaussian_of_a_point_is_its_kernel(void **state) {
         const double slope = -x / (sigma * sigma) * exp(-x * x / (2 * sigma * sigma)) / sum;
         assert_true(fabs(out[SIDE / 2 + x] - (abs(x) <= RADIUS ? slope : 0)) < 1e-15);
     }
+}
+
+static ferry_status filter_by_number(int number, ferry_view dst, ferry_view src,
+                                     ferry_place place) {
+    const ferry_view weights = ferry_select(src, number == 1 ? ":3, :4, :3" : ":9, :8, :7");
+    const double turn[] = {1, 0, 0, 0, 0, 0.8, 0.6, -9, 0.1, -0.6, 0.8, 20};
+    const ferry_method method = number == 1 ? FERRY_METHOD_DIRECT : FERRY_METHOD_FFT;
+    switch (number) {
+    case 0:
+        return ferry_gaussian(dst, src, (double[]){1, 1, 2},
+                              &(ferry_gaussian_options){.place = place}, NULL);
+    case 1:
+    case 2:
+        return ferry_convolve(dst, src, weights,
+                              &(ferry_convolve_options){FERRY_WRAP, .method = method, place}, NULL);
+    case 3:
+        return ferry_median(dst, src, (int64_t[]){3, 3, 2},
+                            &(ferry_median_options){FERRY_EDGE, .place = place}, NULL);
+    default:
+        return ferry_affine(dst, src, turn,
+                            &(ferry_affine_options){number == 4 ? FERRY_CUBIC : FERRY_LINEAR,
+                                                    FERRY_REFLECT, .place = place},
+                            NULL);
+    }
+}
+
+/* The arrays are large enough for a GPU's tiles, so that compute-sanitizer meets each kernel. */
+static void tiles_agree_with_the_cpu(void **state) {
+    const ferry_shape shape = FERRY_SHAPE(23, 45, 71);
+    ferry_view src = ferry_alloc(FERRY_F32, shape, FERRY_ROW_MAJOR, site(state));
+    ferry_view dst = ferry_alloc(FERRY_F32, shape, FERRY_ROW_MAJOR, src.place);
+    ferry_view right = ferry_alloc(FERRY_F32, shape, FERRY_ROW_MAJOR, FERRY_HOST);
+    float error = 1;
+    const ferry_view worst =
+        ferry_wrap(&error, FERRY_F32, FERRY_SHAPE(), FERRY_ROW_MAJOR, FERRY_HOST);
+    assert_ok(FERRY_COMPUTE(src, "(index(0) * 31 + index(1)) * (index(2) + 7) % 101", NULL));
+    for (int number = 0; number < 6; number++) {
+        assert_ok(filter_by_number(number, dst, src, src.place));
+        assert_ok(filter_by_number(number, right, src, FERRY_HOST));
+        assert_ok(
+            FERRY_COMPUTE(worst, "max(abs(dst - right) / (abs(right) + 100))", NULL, dst, right));
+        assert_true(error < 1e-5);
+    }
+    ferry_free(&src);
+    ferry_free(&dst);
+    ferry_free(&right);
 }
 
 static ferry_status smooth_and_move(ferry_view out, ferry_view a, ferry_stream stream) {
@@ -318,5 +364,5 @@ static void refused_filters_write_nothing(void **state) {
 
 TEST_LIST(filter_tests, EVERYWHERE(random_convolutions), EVERYWHERE(random_medians),
           EVERYWHERE(random_affine_maps), EVERYWHERE(a_gaussian_of_a_point_is_its_kernel),
-          ON_GPU(filters_follow_their_stream_and_join_a_graph),
+          ON_GPU(tiles_agree_with_the_cpu), ON_GPU(filters_follow_their_stream_and_join_a_graph),
           EVERYWHERE(refused_filters_write_nothing));

@@ -118,3 +118,13 @@ def test_progress_comes_between_iterations_and_can_cancel(device):
     with pytest.raises(KeyboardInterrupt), ferry.progress(interrupt):
         ferry.deconvolve(x, np.ones((3, 3)), 10**9, out)
     assert not out.any()
+
+
+def test_a_volume_that_fits_is_not_cut(device):
+    if device == "cpu":
+        pytest.skip("only a GPU would cut it, to overlap the transfers")
+    x, reports = np.ones((256, 512, 512), "u2"), []
+    with ferry.progress(reports.append):
+        result = ferry.deconvolve(x, gaussian((33, 33, 33), 4))
+    assert 0.05 in reports  # only a sole block reports its iterations
+    assert result[::9, ::9] == pytest.approx(1, 1e-4)
