@@ -25,6 +25,11 @@ def noise(shape: Shape, order: Any = "C") -> Any:
     return x
 
 
+def filled(array: Any) -> Any:
+    ferry.copy(array, 1)
+    return array
+
+
 def compare(suite: str, name: str, ours: Action, peers: dict[str, Action]) -> None:
     """CuPy truncates after each axis, and its single-precision indices miss some bounds."""
     own, result = seconds(ours), ours()
@@ -108,6 +113,14 @@ def run_gaussian() -> None:
         "CuPy with pinned buffers": functools.partial(smooth_staged, x, buffers, streams),
     }
     compare("gaussian", name, ours, peers)
+    # No job with a new result can beat this: the system clears each page as it is first written.
+    report(
+        "new pages",
+        seconds(ours),
+        seconds(lambda: filled(np.empty_like(x))),
+        name,
+        "a new array filled",
+    )
     peers = {"CuPy between pinned arrays": functools.partial(smooth_pinned, pinned, out, streams)}
     compare("gaussian", f"{name}, output=", functools.partial(ours, output=np.empty_like(x)), peers)
 
