@@ -1,6 +1,7 @@
 """The filters' examples, on a real CT volume and on what a microscope would make of it."""
 
 import math
+import re
 import subprocess
 import sys
 
@@ -55,3 +56,9 @@ def test_deconvolve(example, tooth):
     blurred = signal.fftconvolve(padded, psf / psf.sum(), "valid").round().astype("u2")
     result = example("deconvolve", blurred, psf)
     assert np.linalg.norm(result - specimen) < 0.5 * np.linalg.norm(blurred - specimen)
+
+
+def test_the_manuals_example(device, capsys):
+    page = (ROOT / "docs" / "filters.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
+    assert capsys.readouterr().out == "(60, 119, 127) 7776000 float32\n"

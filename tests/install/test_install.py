@@ -166,7 +166,9 @@ def test_readme_program(prefix, tmp_path):
     assert compile_and_run(prefix, ["cc"], source, tmp_path / "readme") == "0[]"
 
 
-@pytest.mark.parametrize("page", ["guide", "kernels", "from-cuda", "formulas", "large-volumes"])
+@pytest.mark.parametrize(
+    "page", ["guide", "kernels", "from-cuda", "formulas", "filters", "large-volumes"]
+)
 def test_the_manuals_programs(prefix, tmp_path, page):
     programs = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
     assert programs
