@@ -42,8 +42,20 @@ static void choose_axes(fy_affine_form *form, const fy_resampling *r) {
     form->warp_columns = (uint8_t)(has_rows && (turns_rows || is_narrow)
                                        ? (is_cubic || is_narrow ? WARP / 4 : WARP / 2)
                                        : WARP);
-    form->column_warps = (uint8_t)(!has_rows ? WARPS : form->warp_columns < WARP ? 2 : 1);
-    form->steps = (uint8_t)(form->z < r->rank ? STEPS : 1);
+    int taps = 1;
+    for (int a = 0; a < r->rank; a++) taps *= form->taps[a];
+    /* With more taps, one step has loads enough in flight, and several take too many registers. */
+    const bool is_light = taps <= 4;
+    form->column_warps = (uint8_t)(!has_rows                    ? WARPS
+                                   : form->warp_columns == WARP ? 1
+                                   : is_light && !is_narrow     ? 4
+                                                                : 2);
+    /* Turned tiles share many sectors, and on a long march would drift too far apart to meet. */
+    form->steps = (uint8_t)(form->z == r->rank ? 1
+                            : !turns_rows      ? STEPS
+                            : is_light         ? STEPS / 4
+                                               : STEPS / 2);
+    form->together = (uint8_t)(form->steps > 1 && is_light ? 4 : 1);
 }
 
 int64_t fy_plan_affine_kernel(fy_affine_form *form, fy_resampling *r) {
@@ -63,16 +75,13 @@ int64_t fy_plan_affine_kernel(fy_affine_form *form, fy_resampling *r) {
     }
     form->is_wide = span > INT32_MAX;
     choose_axes(form, r);
-    int taps = 1;
-    for (int a = 0; a < r->rank; a++) taps *= form->taps[a];
-    /* With more taps, one step has loads enough in flight, and several would take too many
-     * registers. */
-    form->together = (uint8_t)(form->steps == 1 || taps > 4 ? 1 : 4);
     const int64_t columns = form->warp_columns * form->column_warps;
     const fy_target_axis *x = &r->target[form->x];
-    const fy_order order = fy_order_of_target(r);
+    fy_order order = fy_order_of_target(r);
+    order.axis[1] = form->y;
+    order.axis[2] = form->z;
     int64_t blocks = 1;
-    /* Blocks that share sectors have near numbers. */
+    /* Blocks that share sectors have near numbers, so that they meet in the L2 cache. */
     for (int is_outer = 0; is_outer < 2; is_outer++)
         for (const int *a = order.axis; a < order.axis + r->rank; a++) {
             if ((fy_abs(r->target[*a].stride) >= fy_abs(x->stride)) != is_outer) continue;
