@@ -35,7 +35,9 @@ ferry_method fy_choose_method(const ferry_shape *shape, const ferry_shape *taps,
     if (may_transform && (axes + 0.5) * c->transformed_axis * growth < summed &&
         summed * (double)fy_count(shape) > least_transformed_work)
         return FERRY_METHOD_FFT;
-    return summed < direct ? FERRY_METHOD_SEPARABLE : FERRY_METHOD_DIRECT;
+    /* On one axis the sums are the same, and a GPU's separable kernel reads less. */
+    return summed < direct || (is_separable && axes == 1) ? FERRY_METHOD_SEPARABLE
+                                                          : FERRY_METHOD_DIRECT;
 }
 
 /* The slowest axis with several taps, if all faster ones are transformed, and if a GPU's thread has

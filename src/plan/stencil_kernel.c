@@ -34,9 +34,10 @@ static bool assign_axes(fy_window_axis *axis, const fy_stencil *stencil) {
     if (filtered + (axis[FY_X].taps > 1) > FY_LEAST_STENCIL_RANK) return false;
     for (int a = 0; a < filtered && filtered == FY_LEAST_STENCIL_RANK; a++)
         swap_axes(axis, a, a + 1);
-    /* Sums along z alone need no shared memory. */
+    /* Sums along z alone need no shared memory. Too many for the registers go along x, whose
+     * strided loads then count for little. */
     if (filtered == 1 && axis[FY_X].taps == 1 && stencil->kind != FY_MEDIAN)
-        swap_axes(axis, FY_Y, FY_Z);
+        swap_axes(axis, FY_Y, axis[FY_Y].taps * words_of(stencil) > MOST_SUM_WORDS ? FY_X : FY_Z);
     return true;
 }
 

@@ -57,11 +57,14 @@ bool fy_factor_weights(double *lines, const double *weights, const ferry_shape *
         total += fabs(weights[i]);
         if (fabs(weights[i]) > fabs(weights[pivot])) pivot = i;
     }
+    /* One line keeps its weights as they are, so that a kernel along one axis is not rounded. */
+    int scaled = 0;
+    while (scaled + 1 < taps->rank && taps->dim[scaled] == 1) scaled++;
     double *line = lines;
     for (int a = 0; a < taps->rank; line += taps->dim[a++]) {
         stride /= taps->dim[a];
         const double *first = weights + pivot - pivot / stride % taps->dim[a] * stride;
-        const double divisor = a > 0 && total > 0 ? weights[pivot] : 1;
+        const double divisor = a != scaled && total > 0 ? weights[pivot] : 1;
         for (int64_t k = 0; k < taps->dim[a]; k++) line[k] = first[k * stride] / divisor;
     }
     return misfit(lines, &weights, taps, 0, 1) <= tolerance * total;

@@ -176,3 +176,11 @@ def test_more_elements_than_32_bits_can_count(device):
         expected = getattr(scipy_ndimage, name)(corner, argument, output=float)
         result = getattr(ndimage, name)(x, argument)
         assert_close(result[-60:, -60:], expected[-60:, -60:], "u1", name, 1000)
+
+
+@pytest.mark.parametrize("dtype", ["u2", "f8"])
+def test_kernels_too_long_for_a_gpus_registers(device, dtype):
+    x = np.tile(X[0], (9, 5)).astype(dtype)
+    for sigma in (12, 40, 150):
+        expected = scipy_ndimage.gaussian_filter(x, sigma, output=float)
+        assert_close(ndimage.gaussian_filter(x, sigma), expected, dtype, sigma)
