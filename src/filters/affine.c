@@ -1,5 +1,5 @@
-/* ferry_affine. A cubic one first makes a spline's coefficients of the part of src that it reads.
- */
+/* ferry_affine. A cubic one first makes a spline's coefficients of the part of src that it
+ * reads. */
 #include <math.h>
 #include <string.h>
 

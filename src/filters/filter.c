@@ -164,8 +164,7 @@ static ferry_status filter_block(fy_queue queue, const ferry_view *views, const 
 }
 
 /* The scratch of a block in the middle that is as large as any, and the elements of its larger
- * view.
- */
+ * view. */
 static int64_t scratch_of_block(const stage *s, int64_t *elements) {
     const fy_block_call *call = s->call;
     fy_arena arena = fy_counting_arena(s->filter->processor);

@@ -1,5 +1,5 @@
-/* What every filter shares: its checks, and its way from any two views to blocks on one processor.
- */
+/* What every filter shares: its checks, and its way from any two views to blocks on one
+ * processor. */
 #pragma once
 
 #include "blocks/job.h"

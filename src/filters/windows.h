@@ -4,8 +4,8 @@
 #include "filters/filter.h"
 #include "plan/stencil.h"
 
-/* Longer than any filter that ends in a day, and short enough for its weights to be made at once.
- */
+/* Longer than any filter that ends in a day, and short enough for its weights to be made at
+ * once. */
 enum { FY_MOST_TAPS = 1 << 24 };
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* A stencil on the CPU works on bricks of dst, each with its windows in a buffer that stays cached.
- */
+/* A stencil on the CPU works on bricks of dst, each with its windows in a buffer that stays
+ * cached. */
 #pragma once
 
 #include "plan/stencil.h"

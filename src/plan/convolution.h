@@ -21,8 +21,8 @@ typedef struct {
     int summed_axis;
 } fy_spectral_plan;
 
-/* Some axis of the window has several taps. `is_two_way` also leaves room for the mirrored window.
- */
+/* Some axis of the window has several taps. `is_two_way` also leaves room for the mirrored
+ * window. */
 void fy_plan_spectral(fy_spectral_plan *plan, const ferry_view view[2], const fy_window *window,
                       bool is_two_way);
 

@@ -36,8 +36,8 @@ void fy_write_spline_filter(double *line, int64_t radius) {
     line[0] = line[2 * radius] = weight / (1 - pole);
 }
 
-/* Adds up how far the weights from one axis on are from `scale` times the product of their lines.
- */
+/* Adds up how far the weights from one axis on are from `scale` times the product of their
+ * lines. */
 static double misfit(const double *lines, const double **weights, const ferry_shape *taps, int axis,
                      double scale) {
     if (axis == taps->rank) return fabs(*(*weights)++ - scale);

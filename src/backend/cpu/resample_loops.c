@@ -26,8 +26,8 @@ static void find_indices(double *restrict x, const fy_run *run, int count,
     }
 }
 
-/* Adding this leaves a whole number below 2^51 in the low bits, which vectorises without AVX-512.
- */
+/* Adding this leaves a whole number below 2^51 in the low bits, which vectorises without
+ * AVX-512. */
 static const double rounder = 0x1.8p52;
 
 /* Moves the points that need src to the front of the run's indices, and returns their number. */

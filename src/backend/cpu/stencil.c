@@ -1,6 +1,6 @@
 /* A thread reads a brick with its halo into a buffer of the work type, and applies the mode as it
- * does. Each tap is then a fixed offset in that buffer, where the results overwrite the first tap.
- */
+ * does. Each tap is then a fixed offset in that buffer, where the results overwrite the first
+ * tap. */
 #include "backend/cpu/stencil.h"
 
 #include <ferry/detail/fold.h>

@@ -71,8 +71,7 @@ static void NAMED(sort_out)(char *row, char *next_row, int64_t length,
 }
 
 /* Halves each lane's range of values, and narrows it to keys that are there. True once all are
- * found.
- */
+ * found. */
 FY_SPECIALISED bool NAMED(halve)(KEY *low, KEY *high, const KEY *row, const fy_taps *taps) {
     KEY pivot[FY_BRICK_LANES], below[FY_BRICK_LANES], above[FY_BRICK_LANES],
         greater[FY_BRICK_LANES] = {0};

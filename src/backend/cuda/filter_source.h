@@ -1,6 +1,5 @@
 /* The CUDA source of the filters' kernels: a few constants, and then a header of
- * backend/cuda/filter.
- */
+ * backend/cuda/filter. */
 #pragma once
 
 #include <stdio.h>

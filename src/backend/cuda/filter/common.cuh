@@ -15,8 +15,8 @@ enum { X, Y, Z };
 DEVICE float multiply_add(float a, float b, float c) { return __fmaf_rn(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
 
-/* One instruction. Left to itself, the compiler widens each offset and keeps it in two registers.
- */
+/* One instruction. Left to itself, the compiler widens each offset and keeps it in two
+ * registers. */
 template <class T>
 DEVICE T *element_at(T *base, int32_t offset) {
     T *element;

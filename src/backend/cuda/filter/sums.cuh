@@ -1,6 +1,6 @@
 /* Weighted sums in the planes kernel. Each plane adds its share to the sums of all the planes of
- * dst whose windows hold it. Those sums stay in registers, and move on by one as they are added to.
- */
+ * dst whose windows hold it. Those sums stay in registers, and move on by one as they are added
+ * to. */
 #pragma once
 
 #include "backend/cuda/filter/tile.cuh"
