@@ -167,7 +167,9 @@ static ferry_status settle_method(fy_convolution *c, const ferry_shape *distinct
     const ferry_shape *taps = &c->windowed.window.taps;
     if (c->method == FERRY_METHOD_SEPARABLE && !is_separable)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "the kernel is not separable: it is no outer product");
-    if (fy_count(taps) == 1) c->method = FERRY_METHOD_DIRECT;
+    /* As a bool, the least rounding error in a sum of 0 would be true. */
+    if (fy_count(taps) == 1 || (c->method == FERRY_METHOD_AUTO && filter->dst->dtype == FERRY_BOOL))
+        c->method = FERRY_METHOD_DIRECT;
     if (c->method != FERRY_METHOD_AUTO) return FERRY_OK;
     int64_t used = 0;
     for (int64_t i = 0; i < fy_count(distinct); i++) {

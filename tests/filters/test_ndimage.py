@@ -184,3 +184,10 @@ def test_kernels_too_long_for_a_gpus_registers(device, dtype):
     for sigma in (12, 40, 150):
         expected = scipy_ndimage.gaussian_filter(x, sigma, output=float)
         assert_close(ndimage.gaussian_filter(x, sigma), expected, dtype, sigma)
+
+
+def test_a_mask_stays_exact_under_a_large_kernel(device):
+    mask, disk = np.zeros((300, 300), bool), np.hypot(*np.ogrid[-25:26, -25:26]) <= 25
+    mask[100, 100] = True
+    assert ndimage.convolve(mask, disk).sum() == disk.sum()
+    assert ndimage.convolve(mask, disk, "u1").sum() == disk.sum()
