@@ -13,6 +13,7 @@ from support.images import (
     FILTER_MODES,
     REAL_TYPES,
     SAMPLING_MODES,
+    Draw,
     Sliced,
     assert_close,
     draws,
@@ -174,7 +175,7 @@ def case_of(draw, kind, elements):
     is_complex = kind is not median and draw.one_in(8)
     x = draw.values(shape, draw.choice(["c8", "c16"] if is_complex else REAL_TYPES))
     call = kind(draw, shape)
-    call.longest = max(shape) if kind is affine else 0
+    call.longest = max(shape) if kind in (affine, coordinates) else 0
     return x, call, call.expected(x), f"{draw.number}: {x.dtype} {x.shape} {call}"[:999]
 
 
@@ -232,8 +233,18 @@ def test_the_named_maps(device, name):
 @pytest.mark.parametrize("method", ["direct", "separable", "fft"])
 @pytest.mark.parametrize("dtype", ["u2", "c8", "c16"])
 def test_complex_kernels(device, dtype, method):
-    (draw,) = draws(device, 1, 1)
+    draw = Draw(0, device)
     x, weights = draw.values((33, 40), dtype), np.outer([1, 2, 4], [1 + 2j, 3, -1j, 0.5]) / 30
     for name in ("convolve", "correlate"):
         call = Call(name, (weights,), {"origin": (1, -2)}, own_options={"method": method})
         assert_close(call(draw.placed(x)), call.expected(x), dtype, name)
+
+
+@pytest.mark.parametrize("mode", SAMPLING_MODES)
+def test_every_tie_between_nearest_elements(device, mode):
+    points = np.arange(-20, 20, 0.5)
+    for n in range(1, 6):
+        x = np.arange(1.0, n + 1)
+        expected = scipy_ndimage.map_coordinates(x, [points], order=0, mode=mode).tolist()
+        assert ndimage.map_coordinates(x, [points], order=0, mode=mode).tolist() == expected
+        assert ndimage.affine_transform(x, [0.5], -20, (80,), None, 0, mode).tolist() == expected

@@ -7,7 +7,7 @@ import pytest
 from scipy import signal
 
 import ferry
-from support.images import Sliced, draws, to_numpy, under_the_least_limit
+from support.images import Draw, Sliced, draws, to_numpy, under_the_least_limit
 
 MODES = ["constant", "edge", "reflect", "symmetric", "wrap"]
 
@@ -64,7 +64,7 @@ def test_seeded_images_and_psfs(device):
 
 @pytest.mark.parametrize("size", [5, 41])
 def test_zeros_stay_zeros_and_light_is_kept(device, size):
-    (draw,) = draws(device, 1, 1)
+    draw = Draw(0, device)
     psf = gaussian((size, size), size / 8, 0.7)
     x = beads(draw, (300, 310), psf).astype("u2")
     x[:, 200:] = 0
@@ -76,7 +76,7 @@ def test_zeros_stay_zeros_and_light_is_kept(device, size):
 
 
 def test_negative_values_count_as_zero(device):
-    (draw,) = draws(device, 1, 1)
+    draw = Draw(0, device)
     x, psf = draw.values((50, 60), "f4"), gaussian((5, 5), 1)
     assert np.array_equal(ferry.deconvolve(x, psf), ferry.deconvolve(np.maximum(x, 0), psf))
 
@@ -94,7 +94,7 @@ PSFS = {
 @pytest.mark.parametrize("mode", ["constant", "symmetric", "wrap"])
 @pytest.mark.parametrize("name", PSFS)
 def test_blocks_leave_no_seams(device, name, mode, iterations):
-    (draw,) = draws(device, 1, 1)
+    draw = Draw(0, device)
     x = beads(draw, (3000, 48), PSFS[name]).astype("u2")
     out = Sliced(np.zeros(x.shape, "f4"))
     limit = 3_000_000 if name == "by fft" else 1_000_000

@@ -24,7 +24,8 @@ FERRY_INLINE_ int64_t fy_position_of(const fy_source_axis *axis, ferry_mode mode
 }
 
 /* The index of the first tap for a finite x. As in SciPy, a tie between two nearest elements goes
- * to the later one of the array even where the mode has mirrored them, except just past its end. */
+ * to the later one of the array even where the mode has mirrored them, except just past the end in
+ * FERRY_REFLECT. */
 FERRY_INLINE_ int64_t fy_first_tap(const fy_source_axis *axis, ferry_mode mode, double x,
                                    int taps) {
     const int64_t whole = (int64_t)fy_whole_index(x, taps);
@@ -32,8 +33,8 @@ FERRY_INLINE_ int64_t fy_first_tap(const fy_source_axis *axis, ferry_mode mode, 
     const bool is_mirrored = mode == FERRY_REFLECT || mode == FERRY_SYMMETRIC;
     if (!is_mirrored || x + 0.5 != (double)whole || x == (double)whole) return whole;
     const int64_t below = ferry_fold_(whole - 1, axis->length, mode);
-    return whole -
-           (below > ferry_fold_(whole, axis->length, mode) && (x < 0 || below < axis->length - 1));
+    const bool is_just_past = mode == FERRY_REFLECT && x > 0 && below == axis->length - 1;
+    return whole - (below > ferry_fold_(whole, axis->length, mode) && !is_just_past);
 }
 
 /* The cubic B-spline's weights for the four taps around a fraction, in any floating type. */
