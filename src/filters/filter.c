@@ -233,5 +233,10 @@ ferry_status fy_run_filter(fy_filter *filter, fy_queue queue, ferry_stream strea
     const bool tries_blocks = prefers_blocks(filter, stream);
     const ferry_status status = (tries_blocks ? run_in_blocks : run_whole)(filter, queue);
     if (status != FERRY_NO_MEMORY || filter->has_written) return status;
-    return (tries_blocks ? run_whole : run_in_blocks)(filter, queue);
+    if (!tries_blocks) return run_in_blocks(filter, queue);
+    /* The refusal of the blocks tells how little memory would do. */
+    fy_failure in_blocks = {.status = FERRY_OK};
+    fy_record_failure(&in_blocks, status);
+    const ferry_status whole = run_whole(filter, queue);
+    return whole == FERRY_NO_MEMORY ? fy_report_failure(&in_blocks) : whole;
 }

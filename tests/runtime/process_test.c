@@ -163,6 +163,20 @@ static bool works_in_blocks(ferry_place place) {
     return is_right;
 }
 
+static bool filters_work(ferry_place place) {
+    ferry_view a = ferry_alloc(FERRY_C64, FERRY_SHAPE(99, 79), FERRY_ROW_MAJOR, FERRY_HOST);
+    const ferry_view real = ferry_index(ferry_parts(a), 2, 0);
+    const ferry_convolve_options by_fft = {FERRY_WRAP, .method = FERRY_METHOD_FFT, place};
+    const ferry_deconvolve_options once = {1, FERRY_WRAP, .place = place};
+    const bool is_right =
+        !ferry_fill(a, 1, NULL) &&
+        !ferry_convolve(a, a, ferry_select(a, ":3, :5"), &by_fft, NULL) &&
+        !ferry_deconvolve(real, real, ferry_select(real, ":3, :3"), &once, NULL) &&
+        (int)(((ferry_c64 *)a.data)->re + 0.5) == 15;
+    ferry_free(&a);
+    return is_right;
+}
+
 /* A lone row takes FFTW, which keeps buffers on the stack, and the columns a prime's butterfly. */
 static void *copy_and_transform(void *place) {
     const ferry_place there = *(ferry_place *)place;
@@ -170,8 +184,8 @@ static void *copy_and_transform(void *place) {
         ferry_alloc(FERRY_C128, FERRY_SHAPE(79, 3750), FERRY_ROW_MAJOR, FERRY_HOST);
     const ferry_view row = ferry_index(spectrum, 0, 0);
     const bool is_right =
-        works_in_blocks(there) && round_trip(there, 1, 0) && round_trip(there, 900, 0) &&
-        !ferry_fill(spectrum, 1, NULL) &&
+        works_in_blocks(there) && filters_work(there) && round_trip(there, 1, 0) &&
+        round_trip(there, 900, 0) && !ferry_fill(spectrum, 1, NULL) &&
         !ferry_fft(spectrum, spectrum, &(ferry_fft_options){.naxes = 1, .place = there}, NULL) &&
         !ferry_fft(row, row, &(ferry_fft_options){.place = there}, NULL) &&
         (int)(((ferry_c128 *)spectrum.data)->re + 0.5) == 79 * 3750;
