@@ -8,6 +8,7 @@
 #include "backend/cuda/nvrtc.h"
 #include "system/lock.h"
 #include "system/shortage.h"
+#include "system/stack.h"
 
 /* At tens of KiB each, on the host and on a GPU. */
 enum { MOST_KERNELS = 512 };
@@ -88,22 +89,38 @@ static char *source_of(const fy_kernel_recipe *recipe) {
     return NULL;
 }
 
+typedef struct {
+    fy_kernel *kernel;
+    const fy_kernel_recipe *recipe;
+    fy_bytes code;
+    CUresult result;
+} loading;
+
+/* The driver's loader needs a deep stack. */
+static void *load_on_any_thread(void *argument) {
+    loading *job = argument;
+    fy_kernel *kernel = job->kernel;
+    FY_DEVICE_GUARD_OR(kernel->place, NULL);
+    job->result = fy_driver.load_module(&kernel->module, job->code.data);
+    if (job->result) return NULL;
+    const char *const *names = job->recipe->function;
+    for (int i = 0; i < 2 && names[i] && !job->result; i++)
+        job->result = fy_driver.get_function(&kernel->function[i], kernel->module, names[i]);
+    if (job->result) fy_driver.unload_module(kernel->module);
+    return NULL;
+}
+
 static ferry_status load(fy_kernel *kernel, const fy_kernel_recipe *recipe) {
     char *source = source_of(recipe);
     if (!source) return FY_FAIL(FERRY_NO_MEMORY, "no memory for a kernel's source");
-    fy_bytes code = {NULL, 0};
-    const ferry_status status = fy_compile(source, fy_cuda_architecture(kernel->place), &code);
+    loading job = {kernel, recipe, .result = CUDA_ERROR_INVALID_CONTEXT};
+    ferry_status status = fy_compile(source, fy_cuda_architecture(kernel->place), &job.code);
     free(source);
     FY_TRY(status);
-    CUresult result = fy_driver.load_module(&kernel->module, code.data);
-    free(code.data);
-    if (!result) {
-        for (int i = 0; i < 2 && recipe->function[i] && !result; i++)
-            result =
-                fy_driver.get_function(&kernel->function[i], kernel->module, recipe->function[i]);
-        if (result) fy_driver.unload_module(kernel->module);
-    }
-    return fy_cuda_status((cudaError_t)result, "load a kernel");
+    status = fy_call_with_stack(load_on_any_thread, &job);
+    free(job.code.data);
+    FY_TRY(status);
+    return fy_cuda_status((cudaError_t)job.result, "load a kernel");
 }
 
 ferry_status fy_take_kernel(fy_queue queue, const fy_kernel_recipe *recipe, fy_kernel **kernel) {
