@@ -206,7 +206,14 @@ ferry_status fy_begin_convolution(fy_convolution *c, const ferry_view *weights, 
     return FERRY_OK;
 }
 
-void fy_end_convolution(fy_convolution *c) {
-    free(c->weights);
-    free(c->lines);
+ferry_status fy_end_convolutions(fy_convolution pair[2], fy_queue queue, ferry_status status) {
+    for (int i = 0; i < 2; i++) {
+        /* Work on another GPU than the stream's has no stream either. */
+        const ferry_place processor = pair[i].windowed.filter.processor;
+        if (pair[i].method == FERRY_METHOD_FFT && (!queue.stream || queue.place != processor))
+            status = fy_finish_queue((fy_queue){processor, NULL}, status);
+        free(pair[i].weights);
+        free(pair[i].lines);
+    }
+    return status;
 }

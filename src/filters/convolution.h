@@ -28,4 +28,7 @@ typedef struct {
  * the order of the window's taps, of a kernel of the type `given`. End it even if this fails. */
 ferry_status fy_begin_convolution(fy_convolution *convolution, const ferry_view *weights,
                                   ferry_dtype given, ferry_method method, bool may_transform);
-void fy_end_convolution(fy_convolution *convolution);
+
+/* With no stream an upload of the weights may still be under way, so it waits. It passes `status`
+ * on. */
+ferry_status fy_end_convolutions(fy_convolution pair[2], fy_queue queue, ferry_status status);

@@ -93,10 +93,9 @@ static ferry_status run(request *r, fy_queue queue) {
     /* An FFT that Ferry has chosen gives way to sums where its blocks do not fit. */
     for (bool may_transform = true;; may_transform = false) {
         convolver own = {.filter.dst = NULL};
-        const ferry_status status = begin_and_run(&own, r, queue, may_transform);
+        const ferry_status status =
+            fy_end_convolutions(own.part, queue, begin_and_run(&own, r, queue, may_transform));
         const bool has_chosen_fft = own.part[0].method == FERRY_METHOD_FFT && !r->method;
-        fy_end_convolution(&own.part[0]);
-        fy_end_convolution(&own.part[1]);
         if (status != FERRY_NO_MEMORY || !has_chosen_fft || r->centred.filter.has_written)
             return status;
     }

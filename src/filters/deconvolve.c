@@ -223,9 +223,8 @@ ferry_status ferry_deconvolve(ferry_view dst, ferry_view src, ferry_view psf,
     fy_queue queue;
     FY_TRY(fy_begin_filter(&queue, &own.filter, psf.place, stream));
     fy_host_kernel copy = {.memory = NULL};
-    const ferry_status status = run(&own, &psf, &copy, queue, stream);
-    fy_end_convolution(&own.blur[0]);
-    fy_end_convolution(&own.blur[1]);
+    const ferry_status status =
+        fy_end_convolutions(own.blur, queue, run(&own, &psf, &copy, queue, stream));
     free(copy.memory);
     return fy_end_verb(queue, status);
 }
