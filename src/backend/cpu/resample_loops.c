@@ -148,7 +148,7 @@ FY_SPECIALISED void pick(char *picked, const int64_t *offset, int count, const c
 }
 
 static void find_values(char *results, fy_run *run, int count, const fy_resampling *r) {
-    int axes[FERRY_MAX_RANK], levels = 0;
+    int axes[FERRY_MAX_RANK] = {0}, levels = 0;
     int64_t *base = memset(run->base[0], 0, sizeof run->base[0]);
     for (int a = 0; a < r->rank; a++) {
         switch (r->source[a].taps) {
