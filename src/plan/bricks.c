@@ -4,8 +4,16 @@ enum {
     CACHED_BYTES = 256 * FY_KIB,
     MOST_BYTES = 2 * FY_MIB, /* worth taking where halos would more than double the work */
     ROW_COST = 96,           /* starting a row takes as long as this many of its elements */
-    LEAST_TASK_WORK = 1 << 17
+    LEAST_TASK_WORK = 1 << 17,
+    LEAST_RUNNING_BYTES = 176, /* a sorting network is quicker for a shorter window */
+    LEAST_RUNNING_WINDOWS = 12
 };
+
+bool fy_is_running_median(const fy_stencil *stencil) {
+    const int64_t taps = stencil->axis[FY_X].taps;
+    return stencil->kind == FY_MEDIAN && taps * fy_size(stencil->work) >= LEAST_RUNNING_BYTES &&
+           fy_count_taps(stencil) == taps && fy_count_used_taps(stencil) == taps;
+}
 
 static int64_t lay_out(fy_bricks_plan *plan, const fy_stencil *stencil) {
     int64_t elements = 1, written = 1;
@@ -45,11 +53,17 @@ void fy_plan_bricks(fy_bricks_plan *plan, const fy_stencil *stencil, int threads
         plan->extent[a] = stencil->axis[a].n[FY_DST];
         taps += (double)stencil->axis[a].taps;
     }
+    const bool is_running = fy_is_running_median(stencil);
     for (;;) {
         const int64_t written = lay_out(plan, stencil);
         const int64_t bytes = plan->buffer_elements * fy_size(stencil->work);
         const int a = cheapest_cut(plan, stencil);
         if (a < 0) return;
+        /* A running median fills its window anew in each brick, so only an idle thread is worth
+         * that. */
+        if (is_running && a == FY_X && plan->bricks >= threads &&
+            plan->extent[a] < LEAST_RUNNING_WINDOWS * stencil->axis[a].taps)
+            return;
         /* A window that is itself too large for the cache gains nothing from smaller bricks. */
         const bool is_mostly_halo = plan->extent[a] < stencil->axis[a].taps / 4;
         const bool fits =

@@ -13,4 +13,7 @@ typedef struct {
     int64_t bricks, buffer_elements;
 } fy_bricks_plan;
 
+/* True of a median along x alone that is long enough to be updated as its window moves. */
+bool fy_is_running_median(const fy_stencil *stencil);
+
 void fy_plan_bricks(fy_bricks_plan *plan, const fy_stencil *stencil, int threads);

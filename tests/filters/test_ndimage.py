@@ -77,6 +77,25 @@ def test_a_nan_ranks_last_in_a_median(device, size):
     np.testing.assert_array_equal(ndimage.median_filter(x, size)[::7, ::5], expected)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i4", "f4", "i8", "u8", "f8"])
+def test_running_medians(device, dtype):
+    draw = np.random.default_rng(3)
+    if dtype[0] == "f":
+        extremes = [-np.inf, np.inf, np.nan]
+    else:
+        extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    for rows, n, size in [(1, 40_000, 46), (3, 900, 47), (2, 700, 48), (1, 3000, 1001), (4, 9, 85)]:
+        # Noise, ramps and ties, then a stretch where the median itself is an extreme.
+        x = draw.integers(0, 250, (rows, n)).astype(dtype)
+        x[:, : n // 4] = abs(np.arange(n // 4) % 400 - 200)
+        x[:, n // 4 : n // 2] %= 3
+        x[:, -n // 4 :] = draw.choice(np.array(extremes, dtype), -(-n // 4))
+        padded = np.pad(x, [(0, 0), (size // 2, (size - 1) // 2)], "symmetric")
+        windows = np.lib.stride_tricks.sliding_window_view(padded, size, 1)
+        expected = np.sort(windows)[..., size // 2]
+        np.testing.assert_array_equal(ndimage.median_filter(x, (1, size)), expected, f"{size}")
+
+
 @pytest.mark.parametrize("spoiler", [np.nan, np.inf])
 def test_only_an_fft_that_was_asked_for_spreads_a_nan(device, spoiler):
     x = np.tile(X[:2].astype("f4"), (1, 5, 5))

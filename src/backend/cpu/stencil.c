@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "backend/cpu/converted_rows.h"
+#include "backend/cpu/median_heaps.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/stencil_taps.h"
 #include "system/shortage.h"
@@ -136,7 +137,7 @@ static void finish_row(const brick *b, const cursor *c) {
         if (j->stencil->kind == FY_DENSE || taps > 1) j->sized->sum(c->row, length, lists->taps);
         break;
     case FY_BY_SEARCH: j->sized->search(c->row, length, lists->taps); break;
-    case FY_BY_SLIDING: j->sized->slide(c->row, length, taps, room); break;
+    case FY_BY_HEAPS: fy_slide_median_heaps(c->row, j->size, length, taps, room); break;
     case FY_BY_NETWORK:
         if (y % lists->network->outputs != 0) break;
         const bool has_next = lists->network->outputs == 2 && y + 1 < b->extent[FY_Y];

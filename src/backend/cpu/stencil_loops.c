@@ -1,7 +1,5 @@
 #include "backend/cpu/stencil_loops.h"
 
-#include <stdlib.h>
-
 #include "backend/common/median_keys.h"
 #include "backend/cpu/simd.h"
 
@@ -43,8 +41,7 @@ static void from_keys(char *values, int64_t count, ferry_dtype work) {
     if (work == FERRY_U64) CHANGE(int64_t, uint64_t, fy_from_key_U64)
 }
 
-const fy_stencil_loops FY_THIS_BUILD(stencil_loops) = {
-    {sum_narrow, sort_out_narrow, search_narrow, slide_narrow},
-    {sum_wide, sort_out_wide, search_wide, slide_wide},
-    to_keys,
-    from_keys};
+const fy_stencil_loops FY_THIS_BUILD(stencil_loops) = {{sum_narrow, sort_out_narrow, search_narrow},
+                                                       {sum_wide, sort_out_wide, search_wide},
+                                                       to_keys,
+                                                       from_keys};

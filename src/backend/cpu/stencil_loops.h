@@ -9,9 +9,6 @@
 /* The medians that are found together. */
 enum { FY_MEDIAN_RUN = 64 };
 
-/* A sliding window needs room for this many keys after its own. */
-enum { FY_COUNTED_KEYS = 64 };
-
 typedef struct {
     int64_t count;
     int64_t *offset;
@@ -28,9 +25,6 @@ typedef struct {
     void (*sort_out)(char *row, char *next_row, int64_t length, const fy_median_network *network,
                      const int64_t *offset, char *wires);
     void (*search)(char *row, int64_t length, const fy_taps *taps);
-
-    /* For a window along the row, which is kept sorted in `room` as it slides. */
-    void (*slide)(char *row, int64_t length, int64_t taps, char *room);
 } fy_sized_stencil_loops;
 
 typedef struct {

@@ -114,38 +114,6 @@ static void NAMED(search)(char *bytes, int64_t length, const fy_taps *taps) {
     }
 }
 
-/* The number of sorted keys that are less than `key`. Counting a few vectors of them is quicker
- * than halving to the end. */
-FY_SPECIALISED int64_t NAMED(rank_of)(KEY key, const KEY *sorted, int64_t count) {
-    int64_t first = 0;
-    for (; count > FY_COUNTED_KEYS; count -= count / 2)
-        first += -(int64_t)(sorted[first + count / 2 - 1] < key) & count / 2;
-    KEY less = 0;
-    for (int i = 0; i < FY_COUNTED_KEYS; i++) less += sorted[first + i] < key;
-    return first + less;
-}
-
-static int NAMED(by_key)(const void *a, const void *b) {
-    return (*(const KEY *)a > *(const KEY *)b) - (*(const KEY *)a < *(const KEY *)b);
-}
-
-static void NAMED(slide)(char *bytes, int64_t length, int64_t taps, char *room) {
-    KEY *row = (KEY *)bytes, *sorted = memcpy(room, row, (size_t)taps * sizeof *row);
-    for (int i = 0; i < FY_COUNTED_KEYS; i++) sorted[taps + i] = MOST_KEY;
-    qsort(sorted, (size_t)taps, sizeof *sorted, NAMED(by_key));
-    for (int64_t x = 0; x + 1 < length; x++) {
-        const int64_t gone = NAMED(rank_of)(row[x], sorted, taps);
-        const int64_t rank = NAMED(rank_of)(row[x + taps], sorted, taps),
-                      come = rank - (rank > gone);
-        const int64_t low = fy_min(gone, come);
-        row[x] = sorted[taps / 2];
-        memmove(sorted + low + (come < gone), sorted + low + (come > gone),
-                (size_t)fy_abs(come - gone) * sizeof *sorted);
-        sorted[come] = row[x + taps];
-    }
-    row[length - 1] = sorted[taps / 2];
-}
-
 #undef REAL
 #undef KEY
 #undef MOST_KEY

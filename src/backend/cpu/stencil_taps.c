@@ -3,9 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "backend/cpu/median_heaps.h"
 #include "system/shortage.h"
 
-enum { LEAST_SLIDING_BYTES = 176, LEAST_TAPS_IN_RUNS = 32 };
+enum { LEAST_TAPS_IN_RUNS = 32 };
 
 typedef struct {
     const fy_stencil *stencil;
@@ -68,10 +69,7 @@ static void list_line(fy_stencil_taps *taps, lister *l, int a) {
 
 static fy_stencil_method choose_method(const fy_stencil *s) {
     if (s->kind != FY_MEDIAN) return FY_BY_SUMS;
-    const int64_t taps = s->axis[FY_X].taps;
-    if (taps * fy_size(s->work) >= LEAST_SLIDING_BYTES && fy_count_taps(s) == taps &&
-        fy_count_used_taps(s) == taps)
-        return FY_BY_SLIDING;
+    if (fy_is_running_median(s)) return FY_BY_HEAPS;
     return fy_count_taps(s) <= FY_MOST_NETWORK_TAPS ? FY_BY_NETWORK : FY_BY_SEARCH;
 }
 
@@ -85,8 +83,9 @@ bool fy_list_taps(fy_stencil_taps *taps, const fy_stencil *s, const fy_bricks_pl
     if (!taps->memory || (taps->method == FY_BY_NETWORK && !taps->network)) return false;
     if (taps->method == FY_BY_NETWORK) {
         list_wires(taps, &l, (int)count);
-    } else if (taps->method == FY_BY_SLIDING) {
-        taps->room_elements = fy_round_up(count + FY_COUNTED_KEYS, FY_BRICK_LANES);
+    } else if (taps->method == FY_BY_HEAPS) {
+        taps->room_elements =
+            fy_round_up(fy_median_heaps_bytes(count) / fy_size(s->work), FY_BRICK_LANES);
     } else if (s->kind == FY_SEPARABLE) {
         for (int a = 0; a < s->rank; a++)
             if (s->axis[a].line) list_line(taps, &l, a);

@@ -3,7 +3,7 @@
 
 #include "backend/cpu/stencil_loops.h"
 
-typedef enum { FY_BY_SUMS, FY_BY_NETWORK, FY_BY_SEARCH, FY_BY_SLIDING } fy_stencil_method;
+typedef enum { FY_BY_SUMS, FY_BY_NETWORK, FY_BY_SEARCH, FY_BY_HEAPS } fy_stencil_method;
 
 typedef struct {
     fy_stencil_method method;
