@@ -77,6 +77,19 @@ def test_a_nan_ranks_last_in_a_median(device, size):
     np.testing.assert_array_equal(ndimage.median_filter(x, size)[::7, ::5], expected)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_long_box_forgets_what_has_left_it(device, axis, dtype):
+    x = np.random.default_rng(4).uniform(1, 2, (700, 37)).astype(dtype)
+    x[100, ::3], x[333, 1::3], x[334, 2::3] = np.nan, np.inf, 1e30
+    for size in (12, 13, 24, 25, 101, 234, 699, 700, 701, 1500):
+        padded = np.pad(x.astype("f8"), [(size // 2, (size - 1) // 2), (0, 0)], "wrap")
+        expected = np.lib.stride_tricks.sliding_window_view(padded, size, 0).mean(-1)
+        turned = np.ascontiguousarray(x.swapaxes(0, axis))
+        result = ndimage.uniform_filter1d(turned, size, axis, mode="wrap").swapaxes(0, axis)
+        np.testing.assert_allclose(result, expected, 50 * np.finfo(dtype).eps, err_msg=f"{size}")
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i4", "f4", "i8", "u8", "f8"])
 def test_running_medians(device, dtype):
     draw = np.random.default_rng(3)

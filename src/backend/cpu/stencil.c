@@ -107,21 +107,22 @@ static void write_row(const brick *b, const cursor *c) {
                  b->extent[FY_X]);
 }
 
-static void sum_rows(const brick *b, const int64_t *extent, const fy_taps *taps) {
-    cursor c = {.row = b->buffer};
-    do b->j->sized->sum(c.row, extent[FY_X], taps);
-    while (next_row(&c, b->j, extent));
-}
-
 /* Sums along every axis but x, from the last. Each leaves fewer rows for the next. */
 static void sum_across_rows(const brick *b, int64_t *held) {
     const fy_stencil_taps *lists = &b->j->lists;
     for (int a = b->j->stencil->rank - 1; a > FY_X; a--) {
         if (!b->j->stencil->axis[a].line) continue;
-        held[a] -= lists->runs[a].count - 1;
-        if (lists->runs[a].count) sum_rows(b, held, &lists->runs[a]);
+        /* A box makes all its rows along the axis from the first. */
+        const fy_box_taps *box = &lists->box[a];
+        held[a] = box->count ? 1 : b->extent[a];
+        cursor c = {.row = b->buffer};
+        do {
+            if (box->count)
+                b->j->sized->sum_box(c.row, held[FY_X], b->extent[a], box);
+            else
+                b->j->sized->sum(c.row, held[FY_X], &lists->taps[a]);
+        } while (next_row(&c, b->j, held));
         held[a] = b->extent[a];
-        sum_rows(b, held, &lists->taps[a]);
     }
 }
 
@@ -132,9 +133,10 @@ static void finish_row(const brick *b, const cursor *c) {
     char *room = b->buffer + j->plan.buffer_elements * j->size;
     switch (lists->method) {
     case FY_BY_SUMS:
-        if (lists->runs->count)
-            j->sized->sum(c->row, length + taps - lists->runs->count, lists->runs);
-        if (j->stencil->kind == FY_DENSE || taps > 1) j->sized->sum(c->row, length, lists->taps);
+        if (lists->box->count)
+            j->sized->sum_box(c->row, length, 1, lists->box);
+        else if (j->stencil->kind == FY_DENSE || taps > 1)
+            j->sized->sum(c->row, length, lists->taps);
         break;
     case FY_BY_SEARCH: j->sized->search(c->row, length, lists->taps); break;
     case FY_BY_HEAPS: fy_slide_median_heaps(c->row, j->size, length, taps, room); break;

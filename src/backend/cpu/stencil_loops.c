@@ -41,7 +41,8 @@ static void from_keys(char *values, int64_t count, ferry_dtype work) {
     if (work == FERRY_U64) CHANGE(int64_t, uint64_t, fy_from_key_U64)
 }
 
-const fy_stencil_loops FY_THIS_BUILD(stencil_loops) = {{sum_narrow, sort_out_narrow, search_narrow},
-                                                       {sum_wide, sort_out_wide, search_wide},
-                                                       to_keys,
-                                                       from_keys};
+const fy_stencil_loops FY_THIS_BUILD(stencil_loops) = {
+    {sum_narrow, sum_box_narrow, sort_out_narrow, search_narrow},
+    {sum_wide, sum_box_wide, sort_out_wide, search_wide},
+    to_keys,
+    from_keys};

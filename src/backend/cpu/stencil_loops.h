@@ -12,13 +12,21 @@ enum { FY_MEDIAN_RUN = 64 };
 typedef struct {
     int64_t count;
     int64_t *offset;
-    void *weight;    /* in the work type */
-    int64_t written; /* the offset at which a sum is written */
+    void *weight; /* in the work type */
 } fy_taps;
+
+/* A line of equal weights, `pitch` elements apart. */
+typedef struct {
+    int64_t count, pitch;
+    double weight;
+} fy_box_taps;
 
 /* For work types of one size. Each row is written up to the next multiple of FY_BRICK_LANES. */
 typedef struct {
     void (*sum)(char *row, int64_t length, const fy_taps *taps);
+
+    /* A box along the row, or else one across the rows, which gives `count` of them. */
+    void (*sum_box)(char *row, int64_t length, int64_t count, const fy_box_taps *box);
 
     /* `offset` has one for each wire, and `wires` room for a run of each. A second output goes to
      * `next_row`, unless that is null. */

@@ -4,8 +4,7 @@
 typedef REAL NAMED(vector) __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(REAL))));
 
 /* The sums stay in registers for many taps, and are then put aside so that few roundings add up. */
-FY_SPECIALISED void NAMED(sum_vectors)(REAL *to, const REAL *row, const fy_taps *taps,
-                                       int vectors) {
+FY_SPECIALISED void NAMED(sum_vectors)(REAL *row, const fy_taps *taps, int vectors) {
     enum { MOST_VECTORS = 8, TERMS = 256 };
     const REAL *weight = taps->weight;
     NAMED(vector) total[MOST_VECTORS] = {{0}};
@@ -20,16 +19,67 @@ FY_SPECIALISED void NAMED(sum_vectors)(REAL *to, const REAL *row, const fy_taps 
         for (int v = 0; v < vectors; v++) total[v] += sum[v];
     }
 #pragma GCC unroll 8
-    for (int v = 0; v < vectors; v++) ((NAMED(vector) *)to)[v] = total[v];
+    for (int v = 0; v < vectors; v++) ((NAMED(vector) *)row)[v] = total[v];
 }
 
 static void NAMED(sum)(char *bytes, int64_t length, const fy_taps *taps) {
     enum { LANES = VECTOR_BYTES / sizeof(REAL) };
-    REAL *row = (REAL *)bytes, *to = row + taps->written;
+    REAL *row = (REAL *)bytes;
     int64_t x = 0;
-    for (; x + 8 * LANES <= length; x += 8 * LANES) NAMED(sum_vectors)(to + x, row + x, taps, 8);
+    for (; x + 8 * LANES <= length; x += 8 * LANES) NAMED(sum_vectors)(row + x, taps, 8);
     for (; x < length; x += FY_BRICK_LANES)
-        NAMED(sum_vectors)(to + x, row + x, taps, FY_BRICK_LANES / LANES);
+        NAMED(sum_vectors)(row + x, taps, FY_BRICK_LANES / LANES);
+}
+
+/* Cut a line into blocks as long as the box. Each window is then one block's suffix and the next
+ * one's prefix. Nothing is subtracted, so a NaN or a huge value leaves no trace once it has passed.
+ */
+static void NAMED(sum_box_across)(REAL *first, int64_t count, fy_box_taps box) {
+    for (; count > 0; count -= box.count, first += box.count * box.pitch) {
+        double suffix[FY_BRICK_LANES] = {0}, prefix[FY_BRICK_LANES] = {0};
+        for (int64_t k = box.count - 1; k >= 0; k--) {
+            REAL *own = first + k * box.pitch;
+#pragma GCC unroll 16
+            for (int i = 0; i < FY_BRICK_LANES; i++)
+                own[i] = (REAL)(suffix[i] += box.weight * own[i]);
+        }
+        for (int64_t k = 1; k < fy_min(box.count, count); k++) {
+            REAL *own = first + k * box.pitch;
+            const REAL *last = own + (box.count - 1) * box.pitch;
+#pragma GCC unroll 16
+            for (int i = 0; i < FY_BRICK_LANES; i++) prefix[i] += box.weight * last[i];
+#pragma GCC unroll 16
+            for (int i = 0; i < FY_BRICK_LANES; i++) own[i] += (REAL)prefix[i];
+        }
+    }
+}
+
+/* The same along a row. Each sum waits for the one before, so it takes two elements at a step. */
+static void NAMED(sum_box_along)(REAL *first, int64_t count, fy_box_taps box) {
+    for (; count > 0; count -= box.count, first += box.count) {
+        const REAL *last = first + box.count - 1;
+        const int64_t end = fy_min(box.count, count);
+        double suffix = 0, prefix = 0;
+        int64_t k = box.count - 1;
+        for (; k > 0; k -= 2) {
+            const double one = first[k], two = one + first[k - 1];
+            first[k] = (REAL)(box.weight * (suffix + one));
+            first[k - 1] = (REAL)(box.weight * (suffix += two));
+        }
+        if (k == 0) *first = (REAL)(box.weight * (suffix + *first));
+        for (k = 1; k + 1 < end; k += 2) {
+            const double one = last[k], two = one + last[k + 1];
+            first[k] += (REAL)(box.weight * (prefix + one));
+            first[k + 1] += (REAL)(box.weight * (prefix += two));
+        }
+        if (k < end) first[k] += (REAL)(box.weight * (prefix + last[k]));
+    }
+}
+
+static void NAMED(sum_box)(char *row, int64_t length, int64_t count, const fy_box_taps *box) {
+    if (box->pitch == 1) NAMED(sum_box_along)((REAL *)row, length, *box);
+    for (int64_t x = 0; x < length && box->pitch > 1; x += FY_BRICK_LANES)
+        NAMED(sum_box_across)((REAL *)row + x, count, *box);
 }
 
 FY_SPECIALISED void NAMED(compare)(KEY *restrict low, KEY *restrict high, fy_comparator c,

@@ -1,12 +1,12 @@
 #include "backend/cpu/stencil_taps.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "backend/cpu/median_heaps.h"
 #include "system/shortage.h"
 
-enum { LEAST_TAPS_IN_RUNS = 32 };
+/* A shorter line of equal weights is quicker summed tap by tap. */
+enum { LEAST_BOX_BYTES = 96 };
 
 typedef struct {
     const fy_stencil *stencil;
@@ -52,19 +52,14 @@ static void list_wires(fy_stencil_taps *taps, lister *l, int count) {
 static void list_line(fy_stencil_taps *taps, lister *l, int a) {
     const double *line = l->stencil->axis[a].line;
     const int64_t count = l->stencil->axis[a].taps, pitch = l->plan->pitch[a];
-    bool is_in_runs = count >= LEAST_TAPS_IN_RUNS;
-    for (int64_t k = 1; k < count; k++) is_in_runs &= line[k] == line[0];
-    taps->taps[a] = new_list(l, count);
-    int64_t k = 0;
-    if (is_in_runs) {
-        const int64_t run = (int64_t)sqrt((double)count);
-        taps->runs[a] = new_list(l, run);
-        taps->runs[a].written = taps->room_elements = l->plan->buffer_elements;
-        for (int64_t i = 0; i < run; i++) add_tap(l, &taps->runs[a], i * pitch, 1);
-        for (; k + run <= count; k += run)
-            add_tap(l, &taps->taps[a], taps->runs[a].written + k * pitch, line[k]);
+    bool is_box = count * fy_size(l->stencil->work) >= LEAST_BOX_BYTES && line[0] != 0;
+    for (int64_t k = 1; k < count; k++) is_box &= line[k] == line[0];
+    if (is_box) {
+        taps->box[a] = (fy_box_taps){count, pitch, line[0]};
+        return;
     }
-    for (; k < count; k++) add_tap(l, &taps->taps[a], k * pitch, line[k]);
+    taps->taps[a] = new_list(l, count);
+    for (int64_t k = 0; k < count; k++) add_tap(l, &taps->taps[a], k * pitch, line[k]);
 }
 
 static fy_stencil_method choose_method(const fy_stencil *s) {
@@ -77,7 +72,7 @@ bool fy_list_taps(fy_stencil_taps *taps, const fy_stencil *s, const fy_bricks_pl
     *taps = (fy_stencil_taps){.method = choose_method(s)};
     int64_t count = s->kind == FY_SEPARABLE ? 0 : fy_count_taps(s);
     for (int a = 0; a < s->rank && s->kind == FY_SEPARABLE; a++) count += s->axis[a].taps;
-    /* A tap has an offset and a weight, and runs and wires at most double the taps. */
+    /* A tap has an offset and a weight, and wires at most double the taps. */
     lister l = {s, plan, taps->memory = fy_calloc(4 * (size_t)count * sizeof *taps->memory)};
     if (taps->method == FY_BY_NETWORK) taps->network = fy_calloc(sizeof *taps->network);
     if (!taps->memory || (taps->method == FY_BY_NETWORK && !taps->network)) return false;

@@ -7,12 +7,8 @@ typedef enum { FY_BY_SUMS, FY_BY_NETWORK, FY_BY_SEARCH, FY_BY_HEAPS } fy_stencil
 
 typedef struct {
     fy_stencil_method method;
-    fy_taps taps[FERRY_MAX_RANK]; /* for each axis if it is separable, and otherwise one list */
-
-    /* A long line of equal weights first sums short runs into a second buffer, and its taps are
-     * then those sums. That takes about twice the square root of its length. Otherwise the count is
-     * 0. */
-    fy_taps runs[FERRY_MAX_RANK];
+    fy_taps taps[FERRY_MAX_RANK];    /* for each axis if it is separable, and otherwise one list */
+    fy_box_taps box[FERRY_MAX_RANK]; /* in place of an axis's list, unless its count is 0 */
 
     fy_median_network *network; /* the one list then has its wires */
     int64_t room_elements;      /* that a thread needs after its buffer */
