@@ -9,6 +9,16 @@ import numpy as np
 
 Shape = tuple[int, ...]
 
+_WINDOWED = [
+    *(
+        name + end
+        for name in ("gaussian_filter", "uniform_filter", "correlate")
+        for end in ("", "1d")
+    ),
+    "median_filter",
+]
+_RESAMPLING = ["shift", "zoom", "rotate", "affine_transform", "map_coordinates"]
+
 
 @dataclasses.dataclass(frozen=True)
 class Case:
@@ -94,3 +104,45 @@ def other_cases(draw: random.Random) -> Iterator[tuple[Shape, str, Case]]:
         (volume, "float32", Case("other", "0.7", "zoom", 0.7, {"mode": "nearest"})),
     ]:
         yield shape, dtype, case
+
+
+def _drawn_call(draw: random.Random, function: str, shape: Shape) -> Case:
+    rank, numbers = len(shape), np.random.default_rng(draw.randrange(2**32))
+    options: dict[str, Any] = {"mode": draw.choice(["reflect", "constant", "nearest", "mirror"])}
+    if function.endswith("1d"):
+        options["axis"] = draw.randrange(rank)
+    if function in _RESAMPLING:
+        options["order"] = draw.choice([0, 1, 3] if rank < 4 else [0, 1])
+    if function == "rotate":
+        options |= {"axes": draw.sample(range(rank), 2), "reshape": False}
+    lengths = [3, 5, 9, 15, 101, 1001, 10001][: {1: 7, 2: 4, 3: 2, 4: 1}[rank]]
+    window = tuple(min(draw.choice(lengths), n) for n in shape)
+    points = draw.choice([1000, 2**18])
+    argument = {
+        "gaussian_filter": draw.choice([0.5, 1, 3, 10]),
+        "gaussian_filter1d": draw.choice([0.5, 1, 3, 30]),
+        "uniform_filter": draw.choice([2, 3, 9, 51]),
+        "uniform_filter1d": draw.choice([3, 31, 301, 3001]),
+        "correlate": weights_of(draw, tuple(min(n, 101) for n in window)),
+        "correlate1d": weights_of(draw, (draw.choice([2, 3, 21, 201]),)),
+        "median_filter": window,
+        "shift": [draw.choice([0, 2, 1.3]) for _ in shape],
+        "zoom": draw.choice([0.25, 0.7, 1.5] if min(shape) > 2 else [0.7, 1.5]),
+        "rotate": draw.choice([90, 10, 33]),
+        "affine_transform": np.eye(rank) + numbers.normal(0, 0.05, (rank, rank)),
+        "map_coordinates": np.stack([numbers.uniform(0, n - 1, points) for n in shape]),
+    }[function]
+    shown = argument.shape if isinstance(argument, np.ndarray) else argument
+    return Case(f"drawn {function}", f"{shown} {options}", function, argument, options)
+
+
+def drawn_cases(draw: random.Random, count: int) -> Iterator[tuple[Shape, str, str, Case]]:
+    """For each function, any rank, proportions, type, order and mode, on about 2**18 elements."""
+    for function in (*_WINDOWED, *_RESAMPLING) * count:
+        ranks = {"rotate": [2, 3, 4], "map_coordinates": [1, 2, 3]}.get(
+            function, [1, 2, 2, 3, 3, 4]
+        )
+        shares = [draw.random() ** 2 + 0.05 for _ in range(draw.choice(ranks))]
+        shape = tuple(max(round(2 ** (18 * share / sum(shares))), 2) for share in shares)
+        dtype = draw.choice(["uint8", "uint16", "int32", "int64", "float32", "float32", "float64"])
+        yield shape, draw.choice("CF"), dtype, _drawn_call(draw, function, shape)

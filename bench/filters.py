@@ -1,8 +1,8 @@
 """Filters and resampling beside cupyx.scipy on the GPU, and beside SciPy on the CPU.
 
-Usage: filters.py [gpu] [fft] [other] [cpu] [cpu-other]. With no argument it runs all that it can.
-The output has the columns of ferry_bench's, and FERRY_BENCH_SEED draws other cases. Every call
-makes its result, and is timed until that is complete.
+Usage: filters.py [gpu] [fft] [other] [cpu] [cpu-other] [cpu-drawn]. With no argument it runs all
+that it can. The output has the columns of ferry_bench's, and FERRY_BENCH_SEED draws other cases.
+Every call makes its result, and is timed until that is complete.
 """
 
 import functools
@@ -15,10 +15,18 @@ from typing import Any
 import numpy as np
 
 import ferry
-from filter_cases import Case, Shape, draw_volumes, other_cases, usual_cases, weights_of
+from filter_cases import (
+    Case,
+    Shape,
+    draw_volumes,
+    drawn_cases,
+    other_cases,
+    usual_cases,
+    weights_of,
+)
 from timing import SEED, THREADS, Action, check, has, report, seconds, summarise, uses_gpu
 
-SUITES = ["gpu", "fft", "other", "cpu", "cpu-other"]
+SUITES = ["gpu", "fft", "other", "cpu", "cpu-other", "cpu-drawn"]
 
 
 def noise(xp: Any, shape: Shape, order: str, dtype: str) -> Any:
@@ -109,6 +117,9 @@ def run_on_cpu(case: Case, x: Any) -> None:
     start = time.perf_counter()
     theirs = case(ndimage, x)
     other = time.perf_counter() - start
+    # A short call is timed warm, as Ferry's is.
+    if other < 0.1:
+        other = seconds(functools.partial(case, ndimage, x))
     check_close(np, case(ferry.ndimage, x), theirs, name_of(case, x))
     own = seconds(functools.partial(case, ferry.ndimage, x))
     report(f"cpu {case.suite}", own, other, f"{name_of(case, x)}, {THREADS} threads", "SciPy")
@@ -138,6 +149,9 @@ def main(suites: list[str]) -> None:
     if "cpu-other" in suites and has("scipy"):
         for shape, dtype, case in other_cases(random.Random(SEED)):
             run_on_cpu(case, noise(np, (shape[0] // 8, *shape[1:]), "C", dtype))
+    if "cpu-drawn" in suites and has("scipy"):
+        for shape, order, dtype, case in drawn_cases(random.Random(SEED), 30):
+            run_on_cpu(case, noise(np, shape, order, dtype))
     summarise()
 
 
