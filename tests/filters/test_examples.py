@@ -1,7 +1,6 @@
 """The filters' examples, on a real CT volume and on what a microscope would make of it."""
 
 import math
-import re
 import subprocess
 import sys
 
@@ -10,6 +9,7 @@ import pytest
 from scipy import ndimage, signal
 
 from support.binding import HANG_SECONDS, ROOT
+from support.manual import code_blocks
 
 
 @pytest.fixture
@@ -59,6 +59,5 @@ def test_deconvolve(example, tooth):
 
 
 def test_the_manuals_example(device, capsys):
-    page = (ROOT / "docs" / "filters.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
+    exec(code_blocks("docs/filters.md", "python")[0], {})
     assert capsys.readouterr().out == "(60, 119, 127) 7776000 float32\n"

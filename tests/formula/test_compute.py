@@ -12,6 +12,7 @@ import pytest
 import ferry
 from support.binding import BUILD, HANG_SECONDS, ROOT
 from support.formulas import convert
+from support.manual import code_blocks
 
 
 def test_operands_broadcast_and_the_result_lies_with_them(device):
@@ -140,8 +141,8 @@ def test_an_array_of_over_four_billion_elements(device):
 
 
 def test_the_manuals_code(device):
-    page, names = (ROOT / "docs" / "formulas.md").read_text(), {}
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
+    names = {}
+    exec("".join(code_blocks("docs/formulas.md", "python")), names)
     assert names["attenuation"].shape == (3, 2, 4)
 
 

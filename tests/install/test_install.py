@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.binding import BUILD, ROOT
+from support.manual import code_blocks
 
 CONSUMER, EXPORTS = Path(__file__).parent / "consumer", Path(__file__).parent / "exports.txt"
 
@@ -158,7 +159,7 @@ def test_a_stencil_is_vectorised_and_needs_no_executable_stack(prefix, tmp_path,
 
 def test_readme_program(prefix, tmp_path):
     source = tmp_path / "readme.c"
-    lines = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    lines = code_blocks("README.md", "c")[0]
     source.write_text(f"""#include <ferry/ferry.h>
         #include <stdio.h>
         int16_t scan[80][20][10];
@@ -170,7 +171,7 @@ def test_readme_program(prefix, tmp_path):
     "page", ["guide", "kernels", "from-cuda", "formulas", "filters", "large-volumes"]
 )
 def test_the_manuals_programs(prefix, tmp_path, page):
-    programs = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
+    programs = code_blocks(f"docs/{page}.md", "c")
     assert programs
     for program in programs:
         (tmp_path / "main.c").write_text(program)
@@ -185,17 +186,13 @@ def test_the_manuals_programs(prefix, tmp_path, page):
 def test_the_manuals_mpi_program(prefix, tmp_path):
     if not any(prefix.rglob("libferry_mpi.so")):
         pytest.skip("no MPI")
-    (tmp_path / "main.c").write_text(
-        re.search(r"```c\n(.*?)```", (ROOT / "docs" / "mpi.md").read_text(), re.S)[1]
-    )
+    (tmp_path / "main.c").write_text(code_blocks("docs/mpi.md", "c")[0])
     command = ["mpicc", "-Wl,--no-as-needed", "-lferry_mpi"]
     assert compile_and_run(prefix, command, tmp_path / "main.c", tmp_path / "main") == ""
 
 
 def test_the_manuals_commands(prefix, tmp_path):
-    script = "".join(
-        re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "command.md").read_text(), re.S)
-    )
+    script = "".join(code_blocks("docs/command.md", "sh"))
     output(
         "bash",
         "-euo",

@@ -1,11 +1,11 @@
 """The package and <ferry/mex.h> in Octave. The tests themselves are the .m files here."""
 
-import re
 import shutil
 
 import pytest
 
-from support.binding import BUILD, ROOT
+from support.binding import BUILD
+from support.manual import code_blocks
 from support.programs import OCTAVE_EXAMPLES, OCTAVE_TESTS, octave
 
 
@@ -112,6 +112,6 @@ def test_archive_installs(tmp_path):
 
 
 def test_the_manuals_code(tmp_path):
-    page = (ROOT / "docs" / "matlab.md").read_text()
-    (tmp_path / "to_single.c").write_text(re.search(r"```c\n(.*?)```", page, re.S)[1])
-    octave("\n".join(re.findall(r"```matlab\n(.*?)```", page, re.S)), tmp_path)
+    page = "docs/matlab.md"
+    (tmp_path / "to_single.c").write_text(code_blocks(page, "c")[0])
+    octave("\n".join(code_blocks(page, "matlab")), tmp_path)

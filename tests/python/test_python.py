@@ -6,7 +6,6 @@ import ctypes
 import gc
 import operator
 import pickle
-import re
 import subprocess
 import sys
 import threading
@@ -21,7 +20,8 @@ from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_array_equal
 
 import ferry
-from support.binding import HANG_SECONDS, ROOT
+from support.binding import HANG_SECONDS
+from support.manual import code_blocks
 from support.strategies import DTYPES, REALS, arrays, full_shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")
@@ -360,9 +360,8 @@ def test_fft_into_single_precision(device):
 
 
 def test_the_manuals_code(device):
-    page = (ROOT / "docs" / "python.md").read_text()
     names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
+    exec("".join(code_blocks("docs/python.md", "python")), names)
     assert names["i"] == 8
 
 

@@ -4,7 +4,6 @@ import copy
 import gc
 import os
 import pickle
-import re
 import signal
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import ferry
-from support.binding import ROOT
+from support.manual import code_blocks
 
 MODES = ["constant", "edge", "reflect", "symmetric", "wrap"]
 X = np.random.default_rng(1).integers(0, 1000, (30, 41, 52)).astype("u2")
@@ -339,8 +338,8 @@ def test_the_manuals_page(device, tmp_path, monkeypatch):
     """It also has Ferry's verbs inside Dask's map_overlap."""
     pytest.importorskip("dask.array")
     monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs" / "large-volumes.md").read_text(), {}
-    for program in re.findall(r"```python\n(.*?)```", page, re.S):
+    names = {}
+    for program in code_blocks("docs/large-volumes.md", "python"):
         exec(program, names)
     assert names["slopes"].shape == names["smooth"].shape
 
