@@ -41,7 +41,8 @@ static int keep_points_within_reach(fy_run *run, int count, const fy_resampling 
             is_beyond[i] |= !((run->x[a][i] >= -reach) & (run->x[a][i] <= last));
     }
     for (int i = 0; i < count; i++) within += !is_beyond[i];
-    for (int i = 0, kept = 0; i < count && within < count; kept += !is_beyond[i++]) {
+    if (within == count) return count;
+    for (int i = 0, kept = 0; i < count; kept += !is_beyond[i++]) {
         run->kept[kept] = (uint8_t)i;
         for (int a = 0; a < r->rank; a++) run->x[a][kept] = run->x[a][i];
     }

@@ -77,8 +77,11 @@ static void NAMED(sum_box_along)(REAL *first, int64_t count, fy_box_taps box) {
 }
 
 static void NAMED(sum_box)(char *row, int64_t length, int64_t count, const fy_box_taps *box) {
-    if (box->pitch == 1) NAMED(sum_box_along)((REAL *)row, length, *box);
-    for (int64_t x = 0; x < length && box->pitch > 1; x += FY_BRICK_LANES)
+    if (box->pitch == 1) {
+        NAMED(sum_box_along)((REAL *)row, length, *box);
+        return;
+    }
+    for (int64_t x = 0; x < length; x += FY_BRICK_LANES)
         NAMED(sum_box_across)((REAL *)row + x, count, *box);
 }
 
