@@ -7,11 +7,9 @@ import numpy as np
 
 from ferry import ndimage
 
-STEP, PIXEL, ANGLE = (
-    0.3,
-    0.104,
-    31.8,
-)  # micrometres between planes and pixels, and the sheet's degrees
+STEP = 0.3  # micrometres between planes
+PIXEL = 0.104  # micrometres between pixels
+ANGLE = 31.8  # degrees between the sheet and the stage
 
 if len(sys.argv) != 3:
     sys.exit(__doc__)
