@@ -10,11 +10,12 @@ import numpy as np
 Shape = tuple[int, ...]
 
 _WINDOWED = [
-    *(
-        name + end
-        for name in ("gaussian_filter", "uniform_filter", "correlate")
-        for end in ("", "1d")
-    ),
+    "gaussian_filter",
+    "gaussian_filter1d",
+    "uniform_filter",
+    "uniform_filter1d",
+    "correlate",
+    "correlate1d",
     "median_filter",
 ]
 _RESAMPLING = ["shift", "zoom", "rotate", "affine_transform", "map_coordinates"]
