@@ -30,13 +30,15 @@ def filled(array: Any) -> Any:
     return array
 
 
-def compare(suite: str, name: str, ours: Action, peers: dict[str, Action]) -> None:
-    """CuPy truncates after each axis, and its single-precision indices miss some bounds."""
+def compare(suite: str, name: str, ours: Action, peers: dict[str, Action]) -> float:
+    """Returns Ferry's time."""
     own, result = seconds(ours), ours()
     for peer, theirs in peers.items():
+        # CuPy truncates after each axis, and its single-precision indices miss some bounds.
         wrong = ferry.compute("mean(abs(a - b) > 3)", a=result, b=theirs(), place="cpu")
         check(float(wrong) < 1e-3, name)
         report(suite, own, seconds(theirs), name, peer)
+    return own
 
 
 def slabs_of(x: Any) -> list[tuple[slice, slice, slice]]:
@@ -112,15 +114,9 @@ def run_gaussian() -> None:
         "CuPy in slabs": functools.partial(smooth_in_slabs, x),
         "CuPy with pinned buffers": functools.partial(smooth_staged, x, buffers, streams),
     }
-    compare("gaussian", name, ours, peers)
+    own = compare("gaussian", name, ours, peers)
     # No job with a new result can beat this: the system clears each page as it is first written.
-    report(
-        "new pages",
-        seconds(ours),
-        seconds(lambda: filled(np.empty_like(x))),
-        name,
-        "a new array filled",
-    )
+    report("new pages", own, seconds(lambda: filled(np.empty_like(x))), name, "a new array filled")
     peers = {"CuPy between pinned arrays": functools.partial(smooth_pinned, pinned, out, streams)}
     compare("gaussian", f"{name}, output=", functools.partial(ours, output=np.empty_like(x)), peers)
 
