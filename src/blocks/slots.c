@@ -1,6 +1,8 @@
 #include "blocks/slots.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "system/lock.h"
 #include "system/shortage.h"
@@ -18,6 +20,20 @@ ferry_status fy_list_processors(fy_processors *processors, const ferry_place *pl
     return FERRY_OK;
 }
 
+/* A task may be waiting for the very thread that exits, so the wait for it has an end. */
+enum { MOST_MILLISECONDS_AT_EXIT = 2000 };
+
+static atomic_int gpu_tasks;
+
+/* CUDA's own handler frees its state, which crashes a thread that is inside a call. */
+static void await_gpu_tasks(void) {
+    for (int i = 0; i < MOST_MILLISECONDS_AT_EXIT && gpu_tasks > 0 && fy_gpu.is_started(); i++)
+        usleep(1000);
+}
+
+/* Handlers run in reverse, so this comes after CUDA has started. */
+static void watch_for_exit(void) { atexit(await_gpu_tasks); }
+
 static void *run_tasks(void *argument) {
     fy_slot *slot = argument;
     fy_slots *all = slot->all;
@@ -29,6 +45,7 @@ static void *run_tasks(void *argument) {
         pthread_mutex_unlock(&all->lock);
         if (!task) return NULL;
         task(slot, slot->context);
+        if (fy_is_gpu(slot->queue.place)) gpu_tasks--;
         pthread_mutex_lock(&all->lock);
         slot->task = NULL;
         pthread_cond_broadcast(&all->task_ended);
@@ -39,6 +56,11 @@ void fy_give_task(fy_slot *slot, fy_slot_task task, void *context) {
     if (!slot->has_thread) {
         task(slot, context);
         return;
+    }
+    if (fy_is_gpu(slot->queue.place)) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_for_exit);
+        gpu_tasks++;
     }
     pthread_mutex_lock(&slot->all->lock);
     slot->task = task;

@@ -16,6 +16,7 @@ from support.binding import BUILD
         "sizes_and_numbers_share_a_kernel",
         "new_weights_share_a_filters_kernel",
         "a_reset_loses_the_kernels",
+        "exit_with_a_frame_in_flight",
     ],
 )
 def test_ferry_works(run, name):

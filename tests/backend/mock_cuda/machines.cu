@@ -1,7 +1,9 @@
 // ferry_machines NAME: the library's own CUDA code, on a mock of an unusual machine.
+#include <atomic>
 #include <ferry/kernel.h>
 #include <numeric>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 #include "runtime.hpp"
@@ -159,6 +161,26 @@ void a_reset_loses_the_kernels() {
     }
 }
 
+// The handler stands for CUDA's own, after which no thread may call it.
+void exit_with_a_frame_in_flight() {
+    static std::atomic<bool> is_delivered;
+    atexit([] {
+        if (!is_delivered) abort();
+    });
+    ferry_store slow = {};
+    slow.dtype = FERRY_U8;
+    slow.shape = FERRY_SHAPE(9);
+    slow.read = slow.write = [](ferry_view, const int64_t *, void *) -> ferry_status {
+        usleep(100000);
+        is_delivered = true;
+        return FERRY_OK;
+    };
+    ferry_pipeline *pipeline = nullptr;
+    OK(ferry_pipeline_create(&pipeline, copy_stage, nullptr, nullptr));
+    OK(ferry_pipeline_push(pipeline, ferry_wrap_store(&slow),
+                           array(FERRY_U8, slow.shape, FERRY_HOST)));
+}
+
 // For test_kernel_cache.py, which chooses the card.
 void one_formula() {
     if (getenv("MOCK_ARCHITECTURE")) gpus[0].architecture = atoi(getenv("MOCK_ARCHITECTURE"));
@@ -189,5 +211,6 @@ int main(int argc, char **argv) {
              {NAMED(the_first_gpu_is_taken), NAMED(no_memory_pools), NAMED(no_code_for_the_cards),
               NAMED(code_for_the_second_card_only), NAMED(one_gpu_is_reset),
               NAMED(sizes_and_numbers_share_a_kernel), NAMED(a_reset_loses_the_kernels),
-              NAMED(new_weights_share_a_filters_kernel), NAMED(one_formula), NAMED(many_formulas)});
+              NAMED(new_weights_share_a_filters_kernel), NAMED(exit_with_a_frame_in_flight),
+              NAMED(one_formula), NAMED(many_formulas)});
 }
