@@ -142,6 +142,9 @@ typedef struct ferry_view {
 /* A call that cannot make its view returns one with a failed status. Any call that is given such
  * a view reports that status and message again, so a chain of calls needs one check. */
 
+/* Such a view, for a function of your own to return. It carries this thread's last failure. */
+FERRY_API FERRY_MUST_CHECK ferry_view ferry_failed_view(ferry_status status);
+
 /* Fails, as any verb would, if the view has failed, is malformed, or has lost its memory. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_check_view(ferry_view view);
 
@@ -392,6 +395,7 @@ typedef struct ferry_store {
     void (*close)(void *user);
     void *user;
     int32_t is_thread_safe; /* else the callbacks run one at a time, on any thread */
+    int32_t is_private;     /* other ranks do not see what this one writes, so each writes all */
     int64_t reserved[4];    /* must be zero */
 } ferry_store;
 
@@ -405,6 +409,14 @@ FERRY_API int ferry_keep_stores_on_thread(int keeps);
 
 /* Commits the store that the view owns, and then frees the view even if that has failed. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_commit(ferry_view *view);
+
+/* `scratch` is the task's own while it runs, and is not initialised. */
+typedef ferry_status (*ferry_task)(int64_t index, void *scratch, void *user);
+
+/* Runs tasks 0 to count - 1 on Ferry's threads, as a store does to decode its chunks, and returns
+ * the first failure. As many run at once as the memory limit allows, and at least one. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_run_tasks(ferry_task task, int64_t count,
+                                                        size_t scratch_bytes, void *user);
 
 /* ---- Blocks: work on arrays of any size ------------------------------------------------------
  * A verb cuts what is stored, or does not fit, into blocks whose reading, upload, work, download

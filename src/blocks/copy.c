@@ -65,7 +65,7 @@ ferry_status fy_pad_in_blocks(const ferry_view *dst, const ferry_view *src, cons
     fy_queue queue;
     FY_TRY(fy_begin_verb_in_primary(&queue, (ferry_place[]){dst->place, src->place}, 2, stream));
     fy_block_call *call = NULL;
-    FY_TRY(fy_begin_blocks(&call, queue, &host, fy_is_stored(dst)));
+    FY_TRY(fy_begin_blocks(&call, queue, &host, fy_is_shared(dst)));
     return fy_end_verb(queue, fy_end_blocks(call, fy_pad_blocks(call, dst, src, border, 1)));
 }
 

@@ -118,5 +118,13 @@ ferry_status fy_plan_job(fy_block_call *call) {
     FY_TRY(check_sharing(call));
     fy_block_memory memory = call->memory;
     memory.host_bytes -= call->copied_bytes;
+    /* A store that works on several threads has buffers of its own, so it is left some room. */
+    bool has_threads = false;
+    for (int i = 0; i < call->job.arrays; i++)
+        has_threads |=
+            call->problem.array[i].is_stored && fy_store_of(&call->job.view[i])->is_thread_safe;
+    fy_block_memory less = memory;
+    less.host_bytes -= less.host_bytes / 4;
+    if (has_threads && fy_plan_blocks(&call->plan, &call->problem, &less)) return FERRY_OK;
     return fy_plan_blocks(&call->plan, &call->problem, &memory) ? FERRY_OK : refuse(call, &memory);
 }

@@ -210,7 +210,7 @@ static ferry_status plan_and_run(fy_block_call *call, stage *s) {
 static ferry_status run_in_blocks(fy_filter *filter, fy_queue queue) {
     fy_block_call *call = NULL;
     FY_TRY(fy_begin_blocks(&call, queue, &(fy_processors){1, {filter->processor}},
-                           fy_is_stored(filter->dst)));
+                           fy_is_shared(filter->dst)));
     const ferry_status status = plan_and_run(call, &(stage){filter, call});
     filter->has_written = call->has_written;
     return fy_end_blocks(call, status);

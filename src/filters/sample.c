@@ -2,6 +2,7 @@
 #include "blocks/job.h"
 #include "plan/grid.h"
 #include "runtime/arguments.h"
+#include "runtime/stores.h"
 #include "verbs/verbs.h"
 
 /* A chunk's points, as a share of the back end's slab: at 16 bytes for a value and 24 for its
@@ -149,7 +150,7 @@ static ferry_status sample_in_blocks(fy_queue queue, const ferry_view *dst, ferr
     lined_up.shape.dim[0] = 1;
     for (int a = 0; a < dst->shape.rank; a++) lined_up.stride[a + 1] = dst->stride[a];
     fy_block_call *call = NULL;
-    FY_TRY(fy_begin_blocks(&call, queue, &(fy_processors){1, {texture->place}}, fy_is_stored(dst)));
+    FY_TRY(fy_begin_blocks(&call, queue, &(fy_processors){1, {texture->place}}, fy_is_shared(dst)));
     fy_block_job *blocks = fy_new_job(call, &lined_up);
     blocks->view[blocks->arrays++] = *coordinates;
     blocks->is_whole[0] = true;

@@ -19,6 +19,11 @@ ferry_view fy_failed_view(ferry_status status) {
     return view;
 }
 
+ferry_view ferry_failed_view(ferry_status status) {
+    fy_name_call(__func__);
+    return fy_failed_view(status ? status : FY_FAIL(FERRY_BAD_ARGUMENT, "status is FERRY_OK"));
+}
+
 ferry_status fy_replay_failure(const ferry_view *view, const char *name) {
     uint64_t ticket = view->private_ticket;
     fy_lock(FY_LOCK_MESSAGES);

@@ -7,6 +7,11 @@
 const ferry_store *fy_store_of(const ferry_view *view);
 fy_selection fy_selection_of(const ferry_view *view);
 
+/* Whether a team shares the blocks that write this view, which may be in any place. */
+static inline bool fy_is_shared(const ferry_view *view) {
+    return fy_is_stored(view) && !fy_store_of(view)->is_private;
+}
+
 /* Refuses a view of a live store that is not a box of it, with steps. Any other view passes. */
 ferry_status fy_check_selection(const ferry_view *view, const char *name);
 

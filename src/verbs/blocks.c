@@ -4,6 +4,7 @@
 
 #include "blocks/job.h"
 #include "runtime/arguments.h"
+#include "runtime/stores.h"
 #include "verbs/verbs.h"
 
 /* Longer than any axis that fits in memory, and short enough for sums of lengths. */
@@ -123,7 +124,7 @@ ferry_status ferry_blocks(ferry_view dst, const ferry_view *src, int count, ferr
     fy_queue queue;
     FY_TRY(begin_verb(&queue, &r, &processors));
     fy_block_call *call = NULL;
-    FY_TRY(fy_begin_blocks(&call, queue, &processors, fy_is_stored(&dst)));
+    FY_TRY(fy_begin_blocks(&call, queue, &processors, fy_is_shared(&dst)));
     define_job(call, &r);
     return fy_end_verb(queue, fy_end_blocks(call, fy_run_job(call, 1)));
 }

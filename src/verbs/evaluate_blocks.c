@@ -211,9 +211,10 @@ ferry_status fy_evaluate_in_blocks(fy_evaluation *whole, fy_queue queue, ferry_p
                                    bool is_needed, bool *is_done) {
     *is_done = true;
     const int rank = whole->shape.rank;
-    bool may_share = fy_is_stored(whole->given[0]);
+    bool may_share = false;
     for (int i = 1; i < whole->program->arrays && whole->program->fold != FY_NO_FOLD; i++)
         may_share |= whole->given[i] && fy_is_stored(whole->given[i]);
+    if (fy_is_stored(whole->given[0])) may_share = fy_is_shared(whole->given[0]);
     fy_block_call *call = NULL;
     FY_TRY(fy_begin_blocks(&call, queue, &(fy_processors){1, {processor}}, may_share));
     job *j = fy_calloc(sizeof *j);

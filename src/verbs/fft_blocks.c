@@ -9,6 +9,7 @@
 
 #include "blocks/copy.h"
 #include "runtime/cache.h"
+#include "runtime/stores.h"
 #include "verbs/fft.h"
 
 /* The parts of the halved axis that go through the earlier passes, each on its own. */
@@ -316,6 +317,6 @@ ferry_status fy_fft_in_blocks(const fy_fft_request *request, fy_queue queue, boo
     *is_done = true;
     passes p = {.request = request, .problem = request->problem};
     FY_TRY(fy_begin_blocks(&p.call, queue, &(fy_processors){1, {request->processor}},
-                           fy_is_stored(request->dst) && !request->text));
+                           fy_is_shared(request->dst) && !request->text));
     return fy_end_blocks(p.call, transform(&p, is_done));
 }

@@ -229,6 +229,20 @@ static void a_failure_on_one_rank_ends_all(void) {
     all_fail(filter, &in.view, FERRY_UNSUPPORTED, "another store");
 }
 
+static ferry_status copy_input(void *dst) { return ferry_copy(*(ferry_view *)dst, in.view, NULL); }
+
+/* Shared blocks would leave each rank's own store with holes. */
+static void each_rank_writes_all_of_a_private_store(void) {
+    static shared_file file;
+    store own = {.file = &file};
+    own.view = ferry_wrap_store(&(ferry_store){FERRY_F64, in.view.shape, .read = read_box,
+                                               .write = write_box, .user = &own, .is_private = 1});
+    OK(ferry_mpi_share_blocks(copy_input, &own.view, MPI_COMM_WORLD));
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        EXPECT(file.values[i / COLUMNS][i % COLUMNS] == value_at(i / COLUMNS, i % COLUMNS));
+    ferry_free(&own.view);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -238,6 +252,7 @@ int main(int argc, char **argv) {
     open_store(&out, "out.bin");
     OK(ferry_set_memory_limit(15000 + 3000 * (size_t)rank));
     OK(ferry_mpi_share_blocks(write_input, NULL, MPI_COMM_WORLD));
+    each_rank_writes_all_of_a_private_store();
     filters_and_copies();
     reductions_are_combined();
     a_failure_on_one_rank_ends_all();
