@@ -1,4 +1,4 @@
-# find_package(ferry) gives ferry::ferry. COMPONENTS mpi adds ferry::mpi.
+# find_package(ferry) gives ferry::ferry and ferry::io. COMPONENTS mpi adds ferry::mpi.
 include(${CMAKE_CURRENT_LIST_DIR}/ferry-core.cmake)
 
 if(mpi IN_LIST ferry_FIND_COMPONENTS)

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ferry)
 
-install(TARGETS ferry EXPORT ferry)
+install(TARGETS ferry ferry_io EXPORT ferry)
 install(DIRECTORY include/ferry TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT ferry NAMESPACE ferry:: FILE ferry-core.cmake DESTINATION ${package_dir})
@@ -15,5 +15,7 @@ install(FILES ${PROJECT_BINARY_DIR}/ferry-config-version.cmake DESTINATION ${pac
 
 # Relative, so that `cmake --install --prefix` and a moved tree both work.
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/ferry.pc.in ferry.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/ferry.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(package ferry ferry-io)
+    configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()

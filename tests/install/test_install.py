@@ -214,13 +214,20 @@ def test_command_finds_its_library(prefix):
     assert output(prefix / "bin" / "ferry", "--version").startswith("ferry 0.")
 
 
+def library_of(function):
+    if function in ("ferry_create", "ferry_list_arrays", "ferry_open"):
+        return "libferry_io"
+    return "libferry_mpi" if "_mpi" in function else "libferry"
+
+
 def test_exports_are_the_headers_and_the_list(prefix):
     header = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     declared = set(re.findall(r"^FERRY_API[^;(]*?(ferry_\w+)\(", header, re.M))
     assert declared == set(EXPORTS.read_text().split())
     for library in prefix.rglob("libferry*.so"):
         symbols = output("nm", "-D", "--defined-only", "--format=just-symbols", library)
-        wanted = {name for name in declared if ("_mpi" in name) == ("_mpi" in library.name)}
+        own = library.name.removesuffix(".so")
+        wanted = {name for name in declared if library_of(name) == own}
         assert set(symbols.split()) == wanted
         assert f"[{library.name}.0]" in output("readelf", "-d", library)
 
