@@ -11,6 +11,8 @@ from ._compute import compute
 from ._core import copy, explain, free_cached, gpu_count, wait
 from ._create import asarray, empty, zeros
 from ._deconvolve import deconvolve
+from ._files import ArrayInfo, create, info, save
+from ._files import open as open  # not in __all__, or `import *` would hide Python's own
 from ._pad import pad
 from ._pipeline import pipeline
 from ._progress import progress
@@ -22,22 +24,26 @@ asarray.__module__ = __name__  # pickles name it, so they must not depend on its
 __version__ = _core.version()
 __all__ = [
     "Array",
+    "ArrayInfo",
     "Stream",
     "Texture",
     "asarray",
     "compute",
     "copy",
+    "create",
     "deconvolve",
     "empty",
     "explain",
     "fft",
     "free_cached",
     "gpu_count",
+    "info",
     "map_blocks",
     "ndimage",
     "pad",
     "pipeline",
     "progress",
+    "save",
     "set_memory_limit",
     "wait",
     "zeros",

@@ -130,6 +130,17 @@ class Array:
         return _names.place_name(self._ferry_view.place)
 
     @property
+    def spacing(self) -> tuple[float, ...] | None:
+        """Between the voxels of a view of a file, in `unit`. An axis that has none gets 0."""
+        spacing = _core.spacing_of(self._ferry_view)[0]
+        return tuple(spacing) if any(spacing) else None
+
+    @property
+    def unit(self) -> str:
+        """Of the spacing, such as "um" or "mm". It may be empty."""
+        return _core.spacing_of(self._ferry_view)[1]
+
+    @property
     def ndim(self) -> int:
         return len(self.shape)
 

@@ -173,3 +173,30 @@ def map_blocks(
 ) -> None: ...
 def swap_reporter(reporter: object, /) -> object: ...
 def set_memory_limit(size: int, /) -> None: ...
+def open_file(
+    path: bytes,
+    name: str | None,
+    dtype: int,
+    shape: Sequence[int],
+    is_fortran: bool,
+    is_swapped: bool,
+    offset: int,
+    /,
+) -> View: ...
+def create_file(
+    path: bytes,
+    dtype: int,
+    shape: Sequence[int],
+    name: str | None,
+    is_fortran: bool,
+    chunks: Sequence[int],
+    spacing: Sequence[float],
+    unit: str,
+    format: str | None,
+    /,
+) -> View: ...
+def close_file(created: View, commits: bool, /) -> None: ...
+def list_arrays(
+    path: bytes, /
+) -> list[tuple[str, str, int, tuple[int, ...], bool, tuple[int, ...], list[float], str, str]]: ...
+def spacing_of(view: View, /) -> tuple[list[float], str]: ...

@@ -13,6 +13,11 @@ inline const auto per_thread_stream = reinterpret_cast<ferry_stream>(2);
 
 inline bool is_gpu(ferry_place place) { return place >= FERRY_GPU(0); }
 
+struct FileAxis {
+    int64_t length, stride;
+    double spacing;
+};
+
 struct Memory {
     ferry_place place = FERRY_HOST;
     std::function<void(const Memory &)> release;
@@ -27,6 +32,8 @@ struct Memory {
     ferry_stream busy_on = nullptr;
     nb::handle tensor; // a reference to the PyTorch tensor whose autograd must hear of writes
     std::exception_ptr raised; // by a store's read or write, for the verb to raise again
+    std::vector<FileAxis> file_axes;
+    std::string unit; // of their spacing
 
     Memory() = default;
     Memory(const Memory &) = delete;

@@ -111,6 +111,7 @@ NB_MODULE(_core, module) {
     bind_verbs(module);
     bind_formulas(module);
     bind_filters(module);
+    bind_files(module);
     bind_blocks(module);
     bind_pipelines(module);
     module.def("version", ferry_version);

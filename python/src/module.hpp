@@ -8,5 +8,6 @@ void bind_views(nb::module_ &module);
 void bind_formulas(nb::module_ &module);
 void bind_verbs(nb::module_ &module);
 void bind_filters(nb::module_ &module);
+void bind_files(nb::module_ &module);
 void bind_blocks(nb::module_ &module);
 void bind_pipelines(nb::module_ &module);

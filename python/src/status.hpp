@@ -10,7 +10,10 @@
 namespace nb = nanobind;
 
 [[noreturn]] inline void fail(PyObject *type, const std::string &message) {
-    PyErr_SetString(type, message.c_str());
+    // A file's name or contents, which the message may quote, need not be UTF-8.
+    const nb::object text = nb::steal(
+        PyUnicode_DecodeUTF8(message.data(), static_cast<Py_ssize_t>(message.size()), "replace"));
+    if (text.is_valid()) PyErr_SetObject(type, text.ptr());
     throw nb::python_error();
 }
 
