@@ -46,6 +46,7 @@ function(add_formats)
 endfunction()
 
 add_formats(npy.c npy_header.c)
+add_formats(mat.c mat4.c mat5.c mat_write.c)
 
 add_library(ferry_io SHARED)
 add_library(ferry::io ALIAS ferry_io)
