@@ -47,6 +47,7 @@ endfunction()
 
 add_formats(npy.c npy_header.c)
 add_formats(mat.c mat4.c mat5.c mat_write.c)
+add_formats(octave.c octave_binary.c octave_text.c)
 
 add_library(ferry_io SHARED)
 add_library(ferry::io ALIAS ferry_io)
