@@ -50,6 +50,7 @@ add_formats(mat.c mat4.c mat5.c mat_write.c)
 add_formats(octave.c octave_binary.c octave_text.c)
 if(has_HDF5)
     add_formats(hdf5.c hdf5_dataset.c hdf5_library.c hdf5_write.c)
+    add_formats(mat73.c)
 endif()
 
 add_library(ferry_io SHARED)
