@@ -48,6 +48,7 @@ endfunction()
 add_formats(npy.c npy_header.c)
 add_formats(mat.c mat4.c mat5.c mat_write.c)
 add_formats(octave.c octave_binary.c octave_text.c)
+add_formats(tiff_write.c)
 if(has_TIFF AND FERRY_HAS_TIFF_4_5 AND has_JANSSON AND has_EXPAT)
     add_formats(tiff.c tiff_contents.c tiff_decode.c tiff_library.c tiff_ome.c tiff_series.c
                 tiff_stack.c)
