@@ -52,6 +52,7 @@ add_formats(tiff_write.c)
 if(has_TIFF AND FERRY_HAS_TIFF_4_5 AND has_JANSSON AND has_EXPAT)
     add_formats(tiff.c tiff_contents.c tiff_decode.c tiff_library.c tiff_ome.c tiff_series.c
                 tiff_stack.c)
+    add_formats(slices.c slice_names.c)
 endif()
 if(has_HDF5)
     add_formats(hdf5.c hdf5_dataset.c hdf5_library.c hdf5_write.c)
