@@ -8,8 +8,8 @@ add_library(suite OBJECT ${test_sources} launch/another_file.c
 target_include_directories(suite PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(suite PUBLIC ${CMOCKA} Threads::Threads m)
 
-add_executable(ferry_tests)
-target_link_libraries(ferry_tests PRIVATE suite ferry)
+add_executable(ferry_tests files/io_test.c)
+target_link_libraries(ferry_tests PRIVATE suite ferry ferry_io)
 if(ferry_has_cuda)
     target_sources(ferry_tests PRIVATE support/device_cuda.c)
     target_link_libraries(ferry_tests PRIVATE CUDA::cudart_static)
