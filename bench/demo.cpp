@@ -4,18 +4,21 @@
 #include <chrono>
 #include <complex>
 #include <cstdio>
+#include <err.h>
+#include <ferry/io.h>
 #include <random>
 #include <vector>
 
-extern "C" {
-#include "fail.h"
-#include "input.h"
-}
+extern "C" {}
 #ifdef BENCH_HAS_CUDA
 #include "plain.hpp"
 #endif
 
 namespace {
+
+void require(ferry_status status) {
+    if (status != FERRY_OK) errx(EXIT_FAILURE, "%s", ferry_error());
+}
 
 using Complex = std::complex<double>;
 
@@ -32,10 +35,15 @@ ferry_view generate() {
 }
 
 ferry_view load(const char *path) {
-    input_source source = {};
-    source.path = path;
-    input in = input_open(&source);
-    return input_native(&in, input_map(&in));
+    ferry_array_info info;
+    ferry_open_options options = {};
+    options.info = &info;
+    ferry_view file = ferry_open(path, &options);
+    require(file.status);
+    const ferry_view volume = ferry_alloc(info.dtype, info.shape, info.order, FERRY_HOST);
+    require(ferry_copy(volume, file, nullptr));
+    ferry_free(&file);
+    return volume;
 }
 
 ferry_view converted(const ferry_view &view, ferry_dtype dtype) {
@@ -129,7 +137,7 @@ void compare_with_plain_cuda(const ferry_view &spectrum, const ferry_view &volum
 int main(int argc, char **argv) {
     ferry_view volume = argc > 1 ? load(argv[1]) : generate();
     if (volume.shape.rank == 0 || count_of(volume.shape) == 0)
-        errx(EXIT_FAILED, "%s has no axis to transform, or an empty one", argv[1]);
+        errx(EXIT_FAILURE, "%s has no axis to transform, or an empty one", argv[1]);
     ferry_shape size = argc > 1 ? volume.shape : FERRY_SHAPE(1024, 256, 128);
     for (int a = 0; a < size.rank; a++) size.dim[a] = ferry_fft_fast_size(size.dim[a]);
     ferry_fft_options options = {};
@@ -150,8 +158,8 @@ int main(int argc, char **argv) {
     double error = relative_error(spectrum, volume, size);
     printf("Check:      %d terms differ from a direct DFT by %.1e\n", checked_terms, error);
     if (std::isnan(error))
-        errx(EXIT_FAILED, "the spectrum is not finite; does the input hold NaN or infinity?");
-    if (error > 1e-5) errx(EXIT_FAILED, "the spectrum is wrong");
+        errx(EXIT_FAILURE, "the spectrum is not finite; does the input hold NaN or infinity?");
+    if (error > 1e-5) errx(EXIT_FAILURE, "the spectrum is wrong");
     auto bytes = static_cast<double>(ferry_byte_count(volume.dtype, volume.shape) +
                                      ferry_byte_count(FERRY_C64, halved));
     printf("Ferry:      %.2f ms from host to host, %.1f GB/s in plus out\n", milliseconds,

@@ -1,7 +1,7 @@
-add_library(ferry_commands OBJECT bench.c convert.c fft.c frames.c info.c launcher.c main.c
-                                  mat5_write.c mat_sink.c output.c progress.c request.c show.c
-                                  sink.c stores.c target.c)
-target_link_libraries(ferry_commands PUBLIC ferry_files Threads::Threads)
+add_library(ferry_commands OBJECT bench.c compute.c convert.c fft.c filter.c frames.c info.c input.c
+                                  launcher.c main.c pipes.c progress.c request.c resample.c result.c
+                                  show.c signals.c values.c)
+target_link_libraries(ferry_commands PUBLIC ferry_io_objects Threads::Threads)
 
 find_package(PNG QUIET)
 if(PNG_FOUND)
@@ -18,7 +18,7 @@ endif()
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 function(add_command target name team)
     add_executable(${target} ${team})
-    target_link_libraries(${target} PRIVATE ferry_commands ${ARGN})
+    target_link_libraries(${target} PRIVATE ferry_commands ferry_io_objects ${ARGN})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
                                                INSTALL_RPATH "$ORIGIN/${lib_from_bin}")
     install(TARGETS ${target})

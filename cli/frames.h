@@ -1,6 +1,22 @@
 #pragma once
 
-#include "sink.h"
+#include "pipes.h"
 
-/* Transforms the frames along an axis, in bounded memory, and closes the sink. */
-void stream_frames(input *in, sink *out, int axis, const ferry_fft_options *options);
+/* The transforms of the frames along an axis. `from` is null unless they come from a pipe. */
+typedef struct {
+    const request *request;
+    const input *in;
+    inflow *from;
+    int axis;
+    ferry_array_info out;
+    ferry_fft_options options;
+} frames;
+
+/* A limit that lets whole frames stream in blocks, and is the same for any number of ranks. */
+int64_t frames_memory_limit(const frames *f);
+
+/* Whether a pipe at either end takes them one after another. */
+bool frames_go_through_pipe(const frames *f);
+
+/* Transforms them as they come, and writes OUT. */
+void frames_stream(frames *f);

@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "fail.h"
-#include "mat.h"
+#include "input.h"
 
 static void print_place(const char *label, ferry_place place) {
     char text[256];
@@ -14,19 +14,47 @@ static void print_devices(void) {
     printf("Ferry %s\n", ferry_version());
     print_place("", FERRY_HOST);
     int gpus = ferry_gpu_count();
-    if (gpus == 0) puts(cause());
+    if (gpus == 0) puts(io_cause());
     for (int i = 0; i < gpus; i++) print_place("", FERRY_GPU(i));
     print_place("Work goes to ", FERRY_AUTO);
 }
 
+typedef struct {
+    const char *file_name;
+    int64_t count;
+} listing;
+
+static ferry_status print_array(const io_array *array, void *user) {
+    listing *l = user;
+    ferry_array_info info = array->info;
+    io_words words = {""};
+    if (!*info.kind) words = array_words(&info, true);
+    printf("%s: %s\n", *info.name ? printable(info.name) : l->file_name,
+           printable(*info.kind ? info.kind : words.text));
+    l->count++;
+    return FERRY_OK;
+}
+
 void info_command(const request *r) {
-    if (!r->in.path) {
+    if (!r->in) {
         print_devices();
         return;
     }
-    input in = r->in.variable ? input_open(&r->in) : input_open_file(&r->in);
-    if (in.format == MAT && !r->in.variable)
-        mat_list(&in);
-    else
-        printf("%s: %s\n", in.variable ? in.variable : in.name, form_words(&in.form).text);
+    const char *name = NULL;
+    io_file *file = input_open_file(r, &name);
+    listing l = {file->path, 0};
+    io_array array;
+    if (name || file->format->holds == IO_ONE_ARRAY || io_is(file->format, IO_SLICES)) {
+        const ferry_status status = io_choose(file, name, &array);
+        /* Opening it finds a slice that is missing or odd. */
+        if (status != FERRY_BAD_ARGUMENT || name || r->open.dtype) {
+            require(status);
+            required(io_open_array(file, &array));
+            print_array(&array, &l);
+            return;
+        }
+    }
+    require(file->format->list(file, &(io_listing){.take = print_array, .user = &l}));
+    if (l.count == 0) errx(EXIT_FAILED, "%s has no array", file->path);
+    io_close_file(file);
 }

@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "fail.h"
-#include "target.h"
+#include "locks.h"
+#include "source.h"
+#include "values.h"
 
 #define STAMP_KEY "user.ferry.task"
 
@@ -36,6 +39,21 @@ bool launcher_has_mpi(void) {
            (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE") || getenv("PMIX_RANK"));
 }
 
+bool launcher_started(const char *program) {
+    const char *command = getenv("OMPI_COMMAND");
+    if (command)
+        return strcmp(basename(command), basename(program)) == 0 &&
+               first_number((const char *[]){"OMPI_NUM_APP_CTX", NULL}, 1) == 1;
+    char path[64], parent[32] = "";
+    IO_PRINT(path, "/proc/%d/comm", getppid());
+    const int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0) return false;
+    io_read_some(descriptor, parent, sizeof parent - 1, -1, &(int64_t){0}, path);
+    close(descriptor);
+    parent[strcspn(parent, "\n")] = '\0';
+    return find_word(parent, "slurmstepd, hydra_pmi_proxy, pmi_proxy") >= 0;
+}
+
 uint64_t hash_words(char *const *words) {
     uint64_t hash = 0xcbf29ce484222325U;
     for (; *words; words++)
@@ -55,8 +73,16 @@ static uint64_t job_identity(void) {
     return hash_words((char *[]){job, step, getenv("SLURM_RESTART_COUNT"), NULL});
 }
 
+static bool can_lock(const char *path) {
+    const int descriptor = open(path, O_WRONLY);
+    struct flock query = {.l_type = F_WRLCK, .l_start = IO_REWRITE_LOCK_BYTE, .l_len = 1};
+    const bool has_locks = fcntl(descriptor, F_OFD_GETLK, &query) == 0;
+    if (descriptor >= 0) close(descriptor);
+    return has_locks;
+}
+
 bool launcher_can_stamp(const char *path) {
-    return job_identity() && target_can_lock(path) &&
+    return job_identity() && can_lock(path) &&
            (getxattr(path, STAMP_KEY, NULL, 0) >= 0 || errno == ENODATA);
 }
 
@@ -79,7 +105,7 @@ bool launcher_claim(const char *path, char **argv) {
          found.rank, path);
 }
 
-void launcher_stamp(int descriptor) {
-    if (own.job && fsetxattr(descriptor, STAMP_KEY, &own, sizeof own, 0) != 0)
+void launcher_stamp(const char *draft) {
+    if (own.job && setxattr(draft, STAMP_KEY, &own, sizeof own, 0) != 0)
         err(EXIT_FAILED, "cannot mark the output for this job's other tasks");
 }

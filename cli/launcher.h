@@ -9,6 +9,9 @@ bool launcher_has_other_tasks(void);
 /* Whether the tasks can also find each other through MPI. */
 bool launcher_has_mpi(void);
 
+/* Whether the launcher runs this program as every task, and not a script around it. */
+bool launcher_started(const char *program);
+
 /* FNV-1a over a list of words that ends in a null. */
 uint64_t hash_words(char *const *words);
 
@@ -21,4 +24,4 @@ bool launcher_can_stamp(const char *path);
 bool launcher_claim(const char *path, char **argv);
 
 /* Does nothing unless a file was claimed. */
-void launcher_stamp(int descriptor);
+void launcher_stamp(const char *draft);

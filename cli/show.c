@@ -7,29 +7,27 @@
 
 #include "commands.h"
 #include "fail.h"
-#include "names.h"
-#include "output.h"
-#include "sink.h"
+#include "result.h"
 
 enum { GAP = 4, DECIBELS = 60, MOST_SIDE = 1000000, MOST_PIXELS = 1 << 28 };
 
 static int choose_planes(ferry_view view, ferry_view *planes) {
     const ferry_shape shape = view.shape;
     if (ferry_byte_count(view.dtype, shape) == 0)
-        errx(EXIT_FAILED, "the shape %s is empty", shape_words(shape).text);
+        errx(EXIT_FAILED, "the shape %s is empty", io_shape_words(shape).text);
     for (int a = shape.rank - 1; a >= 0 && view.shape.rank > 2; a--)
         if (shape.dim[a] == 1) view = ferry_index(view, a, 0);
     if (view.shape.rank < 2 || view.shape.rank > 3)
         errx(EXIT_FAILED,
              "show needs 2 or 3 axes, but the shape is %s; --slice can drop or add one",
-             shape_words(shape).text);
+             io_shape_words(shape).text);
     planes[0] = view;
     if (view.shape.rank == 2) return 1;
     for (int a = 0; a < 3; a++) planes[a] = ferry_index(view, a, view.shape.dim[a] / 2);
     return 3;
 }
 
-static ferry_view lay_out(const input *in, const ferry_view *planes, int count) {
+static ferry_view lay_out(const ferry_view *planes, int count) {
     ferry_shape size = FERRY_SHAPE(0, -GAP);
     for (int i = 0; i < count; i++) {
         if (planes[i].shape.dim[0] > size.dim[0]) size.dim[0] = planes[i].shape.dim[0];
@@ -40,14 +38,14 @@ static ferry_view lay_out(const input *in, const ferry_view *planes, int count) 
         errx(EXIT_FAILED,
              "the picture would be %s; the limit is %d a side and 2^28 in all, so take steps with "
              "--slice",
-             shape_words(size).text, MOST_SIDE);
-    ferry_view canvas = ferry_alloc(is_complex(planes->dtype) ? FERRY_C128 : FERRY_F64, size,
+             io_shape_words(size).text, MOST_SIDE);
+    ferry_view canvas = ferry_alloc(io_is_complex(planes->dtype) ? FERRY_C128 : FERRY_F64, size,
                                     FERRY_ROW_MAJOR, FERRY_HOST);
     require(ferry_fill(canvas, NAN, NULL));
     for (int64_t i = 0, left = 0; i < count; left += GAP + planes[i++].shape.dim[1]) {
         const int64_t *n = planes[i].shape.dim;
         require(ferry_copy(ferry_slice(ferry_slice(canvas, 0, 0, n[0], 1), 1, left, left + n[1], 1),
-                           input_native(in, planes[i]), NULL));
+                           planes[i], NULL));
     }
     return canvas;
 }
@@ -60,7 +58,7 @@ static ferry_view shade(const request *r, ferry_view canvas, double *low, double
     *high = -INFINITY;
     for (int64_t i = 0; i < count; i++) {
         double value =
-            is_complex(canvas.dtype) ? hypot(values[2 * i], values[2 * i + 1]) : values[i];
+            io_is_complex(canvas.dtype) ? hypot(values[2 * i], values[2 * i + 1]) : values[i];
         values[i] = value = r->in_decibels ? 20 * log10(fabs(value)) : value;
         if (!isfinite(value)) continue;
         *low = fmin(*low, value);
@@ -75,7 +73,7 @@ static ferry_view shade(const request *r, ferry_view canvas, double *low, double
     return grey;
 }
 
-static void write_png(const char *path, ferry_view grey) {
+static void write_png(const request *r, ferry_view grey) {
 #ifdef HAS_PNG
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)grey.shape.dim[1],
@@ -86,9 +84,10 @@ static void write_png(const char *path, ferry_view grey) {
         required(ferry_alloc(FERRY_U8, FERRY_SHAPE(bytes), FERRY_ROW_MAJOR, FERRY_HOST));
     if (!png_image_write_to_memory(&image, file.data, &bytes, 0, grey.data, 0, NULL))
         errx(EXIT_FAILED, "cannot make a PNG: %s", image.message);
-    output_open(path);
-    output_write(file.data, (int64_t)bytes, 0);
-    output_commit();
+    const request as_bytes = {.out = r->out, .format = &io_formats[IO_RAW], .is_quiet = true};
+    result out = result_create(&as_bytes, &(input){0}, FERRY_U8, FERRY_SHAPE(bytes));
+    require(ferry_copy(out.view, ferry_slice(file, 0, 0, (int64_t)bytes, 1), NULL));
+    result_commit(&out);
     ferry_free(&file);
 #else
     errx(EXIT_FAILED, "show needs libpng, which this build lacks; install libpng-dev and rebuild");
@@ -96,16 +95,14 @@ static void write_png(const char *path, ferry_view grey) {
 }
 
 void show_command(const request *r) {
-    if (!has_extension(r->out, "png") && !is_stream(r->out))
+    if (!io_has_ending(r->out, strlen(r->out), ".png") && !result_target(r).is_stream)
         errx(EXIT_USAGE, "%s does not end in .png", r->out);
-    input in = input_open(&r->in);
-    refuse_to_lose_variables(r, &in);
+    const input in = input_open(r);
     ferry_view planes[3];
-    const int count = choose_planes(select_input(&in, r), planes);
+    const int count = choose_planes(in.view, planes);
     double low = 0, high = 0;
-    ferry_view canvas = lay_out(&in, planes, count), grey = shade(r, canvas, &low, &high);
-    input_check_unchanged(&in);
-    write_png(r->out, grey);
+    ferry_view canvas = lay_out(planes, count), grey = shade(r, canvas, &low, &high);
+    write_png(r, grey);
     if (!r->is_quiet)
         fprintf(stderr, "%s: %" PRId64 " x %" PRId64 " pixels, from %g to %g%s\n", r->out,
                 grey.shape.dim[1], grey.shape.dim[0], low, high, r->in_decibels ? " dB" : "");

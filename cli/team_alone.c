@@ -8,11 +8,19 @@
 #include "launcher.h"
 #include "team.h"
 
-team_role team_join(const request *r, char **argv) {
-    if (!launcher_has_mpi()) return TEAM_UNKNOWN;
-    char self[PATH_MAX] = "", twin[PATH_MAX + sizeof "-mpi"];
+static const char *find_twin(void) {
+    static char twin[PATH_MAX + sizeof "-mpi"];
+    char self[PATH_MAX] = "";
     if (!realpath("/proc/self/exe", self)) err(EXIT_FAILED, "cannot find this program's folder");
     snprintf(twin, sizeof twin, "%s-mpi", self);
+    return twin;
+}
+
+bool team_is_possible(void) { return access(find_twin(), X_OK) == 0; }
+
+team_role team_join(const request *r, char **argv, bool shares) {
+    if (!launcher_has_mpi()) return TEAM_UNKNOWN;
+    const char *twin = find_twin();
     execv(twin, argv);
     err(EXIT_FAILED,
         "give --alone if each task has its own files; sharing one needs %s, which "
@@ -28,4 +36,3 @@ void team_share(void *data, size_t bytes) {}
 void team_meet(void) {}
 ferry_status team_share_blocks(ferry_status (*work)(void *user), void *user) { return work(user); }
 void team_watch(const char *draft) {}
-void team_check(void) {}

@@ -2,31 +2,25 @@
  * rank that is exiting takes part, and each rank holds a lock that shows its neighbour that it has
  * not been killed. */
 #include <ferry/mpi.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fail.h"
 #include "launcher.h"
 #include "locks.h"
-#include "target.h"
+#include "result.h"
 #include "team.h"
 
 enum { POLL_MICROSECONDS = 100 }; /* the ranks meet after every block */
 
+#define FIRST_RANK_LOCK_BYTE (IO_REWRITE_LOCK_BYTE + 1)
+
 static MPI_Comm team;
 static int rank, size = 1;
 static bool is_running, all_know_of_failure;
-static atomic_bool is_exiting;
 
-/* Held while the ranks share blocks and meet, since any of the library's threads may exit and vote.
- */
-static pthread_mutex_t mpi_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-static const char *watched_path;
+static char watched_path[PATH_MAX];
 static int watched = -1;
 static bool sees_neighbour;
 
@@ -40,11 +34,17 @@ static void use_own_gpu(void) {
 
 static int neighbour(void) { return (rank + 1) % size; }
 
+static bool is_locked_by_another(int descriptor, int64_t byte) {
+    struct flock query = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    return fcntl(descriptor, F_OFD_GETLK, &query) == 0 && query.l_type != F_UNLCK;
+}
+
 /* No collective call can finish without the dead rank, MPI_Finalize included. */
 static void stop_if_neighbour_died(void) {
     if (!sees_neighbour || is_locked_by_another(watched, FIRST_RANK_LOCK_BYTE + neighbour()))
         return;
     if (unlink(watched_path) == 0) warnx("rank %d has died", neighbour());
+    io_abandon_drafts();
     _exit(EXIT_FAILED);
 }
 
@@ -76,8 +76,6 @@ static bool has_any_failed(int has_failed) {
 }
 
 static void leave_after_failure(void) {
-    is_exiting = true;
-    pthread_mutex_lock(&mpi_lock);
     if (!is_running) return;
     if (!all_know_of_failure) has_any_failed(true);
     MPI_Finalize();
@@ -93,8 +91,10 @@ static void split_by(uint64_t key) {
     MPI_Comm_size(team, &size);
 }
 
-team_role team_join(const request *r, char **argv) {
-    target out = target_of(r->out);
+bool team_is_possible(void) { return true; }
+
+team_role team_join(const request *r, char **argv, bool shares) {
+    io_target out = result_target(r);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &(int){0});
     int world_size = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
@@ -109,7 +109,7 @@ team_role team_join(const request *r, char **argv) {
     team_share(&first, sizeof first);
     if (own != first)
         errx(EXIT_USAGE, "another rank writes %s too, but with other arguments", r->out);
-    if (size > 1 && r->frames_axis.rank) {
+    if (size > 1 && shares) {
         if (rank > 0) team_meet();
         return TEAM_WORKS;
     }
@@ -119,7 +119,9 @@ team_role team_join(const request *r, char **argv) {
 }
 
 void team_admit(void) {
-    if (rank == 0) team_meet();
+    static bool has_admitted;
+    if (rank == 0 && !has_admitted) team_meet();
+    has_admitted = true;
 }
 
 void team_leave(void) {
@@ -145,25 +147,15 @@ void team_meet(void) {
     if (all_know_of_failure) exit(EXIT_FAILED);
 }
 
-/* A thread that is exiting must not be kept from its vote. */
-static void enter_mpi(void) {
-    while (is_exiting) pause();
-    pthread_mutex_lock(&mpi_lock);
-}
-
 static ferry_status take_minimum(int64_t *values, int count, void *user) {
-    enter_mpi();
     team_meet();
     reduce(values, count, MPI_INT64_T, MPI_MIN);
-    pthread_mutex_unlock(&mpi_lock);
     return FERRY_OK;
 }
 
 static ferry_status broadcast(void *data, size_t bytes, int root, void *user) {
-    enter_mpi();
     team_meet();
     send_to_all(data, bytes, root);
-    pthread_mutex_unlock(&mpi_lock);
     return FERRY_OK;
 }
 
@@ -175,21 +167,11 @@ ferry_status team_share_blocks(ferry_status (*work)(void *user), void *user) {
 
 void team_watch(const char *draft) {
     if (size == 1) return;
-    watched_path = draft;
+    IO_PRINT(watched_path, "%s", draft);
     watched = open(draft, O_WRONLY);
-    lock_bytes(watched, F_WRLCK, FIRST_RANK_LOCK_BYTE + rank, 1);
+    io_lock_bytes(watched, F_WRLCK, FIRST_RANK_LOCK_BYTE + rank, 1);
     team_meet();
     /* Some file systems keep their locks within each node. */
     sees_neighbour = is_locked_by_another(watched, FIRST_RANK_LOCK_BYTE + neighbour());
     team_meet();
-}
-
-/* A rank that fails removes the draft, which spares the others the rest of their work. */
-void team_check(void) {
-    struct stat status;
-    if (watched < 0) return;
-    stop_if_neighbour_died();
-    if (fstat(watched, &status) == 0 && status.st_nlink > 0) return;
-    while (is_exiting) pause();
-    exit(EXIT_FAILED);
 }

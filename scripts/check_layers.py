@@ -23,7 +23,7 @@ BELOW = {
     "mex": ["launch", "pipeline"],
 }
 PURE_LAYERS = ["view", "formula", "plan"]
-FRONT_ENDS = ["bench", "cli", "examples", "files", "matlab", "mpi", "python"]
+FRONT_ENDS = ["bench", "cli", "examples", "io", "matlab", "mpi", "python"]
 TABLE = "backend/table.h"
 
 SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
@@ -39,7 +39,8 @@ def usable_layers(layer: str) -> set[str]:
 
 def resolve(root: Path, source: Path, name: str) -> str | None:
     """The included file's path from the root, or None if it is not Ferry's."""
-    for folder in (source.parent, root / "include", root / "src", root / "files", root / "cli"):
+    io = root / "io", root / "io" / "formats"
+    for folder in (source.parent, root / "include", root / "src", *io, root / "cli"):
         if (folder / name).is_file():
             return os.path.relpath(folder / name, root)
     return None
@@ -72,7 +73,7 @@ def outside_fault(source: str, header: str | None) -> str | None:
     if header is None or header.startswith(f"{top}/"):
         return None
     is_public = os.path.dirname(header) == "include/ferry"
-    if is_public or (header.startswith("files/") and top != "include"):
+    if is_public or (header.startswith("io/") and top == "cli"):
         return None
     return f"{header} is private"
 

@@ -11,7 +11,7 @@ cmake -S . -B build/lint -DFERRY_TESTS=ON -DFERRY_BENCH=ON -DFERRY_MPI=ON -DFERR
     -DPython_EXECUTABLE="$1" -DFERRY_SANITIZE=undefined >/dev/null
 git ls-files '*.c' '*.cpp' |
     xargs -P "$(nproc)" -n 1 clang-tidy-14 -p build/lint --quiet \
-        --extra-arg=-I"$PWD/include" --extra-arg=-I"$PWD/files" \
+        --extra-arg=-I"$PWD/include" --extra-arg=-I"$PWD/io" --extra-arg=-I"$PWD/io/formats" \
         --extra-arg=-isystem"$(mkoctfile -p OCTINCLUDEDIR)"
 
 [ -x build/linters/bin/mypy ] || {

@@ -211,7 +211,7 @@ def test_raw_order_and_offset(command, works, tmp_path):
     )
     assert command("convert", "in.dat", "out.bin", *flags, "--quiet").stderr == ""
     assert np.fromfile(tmp_path / "out.bin", "i4").tolist() == [0, 2, 4, 1, 3, 5]
-    assert_refused(command("convert", "in.dat", "out.tif", *flags), "--format")
+    assert_refused(command("convert", "in.dat", "out.xyz", *flags), "--format")
 
 
 def read_png(path):

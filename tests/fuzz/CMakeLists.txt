@@ -1,5 +1,5 @@
 foreach(parser npy_header select formula)
     add_executable(fuzz_${parser} ${parser}.c)
-    target_link_libraries(fuzz_${parser} PRIVATE ferry_files)
+    target_link_libraries(fuzz_${parser} PRIVATE ferry_io_objects)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
 endforeach()

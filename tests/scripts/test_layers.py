@@ -24,14 +24,16 @@ from support.binding import ROOT
         ("src/extras/new.c", "", "src/extras is not a layer"),
         ("include/ferry/new.h", '#include "view/view.h"', "src/view/view.h is private"),
         ("cli/new.c", "#include <ferry/detail/exports.h>", "exports.h is private"),
-        ("bench/new.cpp", '#include "../cli/sink.h"', "cli/sink.h is private"),
+        ("bench/new.cpp", '#include "../cli/result.h"', "cli/result.h is private"),
+        ("python/src/new.cpp", '#include "draft.h"', "io/draft.h is private"),
+        ("io/new.c", '#include "system/pool.h"', "src/system/pool.h is private"),
         ("python/src/new.cpp", "return view.private_ticket;", "private_ticket is private"),
         ("matlab/core/new.c", "ferry_run_scope_(body, NULL);", "ferry_run_scope_ is private"),
         ("mpi/new.c", "fy_count(&shape);", "fy_count is private"),
     ],
 )
 def test_one_more_line(tmp_path, source, line, fault):
-    for folder in ("include", "src", "cli", "files"):
+    for folder in ("include", "src", "cli", "io"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / source).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / source).write_text(line)

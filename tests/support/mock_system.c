@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -52,12 +51,12 @@ EXPORTED ssize_t getxattr(const char *path, const char *key, void *value, size_t
     return getenv("MOCK_NO_XATTR") ? -1 : REAL(getxattr)(path, key, value, size);
 }
 
-/* MOCK_SHRINK=N: another program cuts in.npy to N bytes just after a file is mapped. */
-EXPORTED void *mmap(void *at, size_t bytes, int access, int flags, int descriptor, off_t offset) {
-    void *mapped = REAL(mmap)(at, bytes, access, flags, descriptor, offset);
+/* MOCK_SHRINK=N: another program cuts in.npy to N bytes just after its header is read. */
+EXPORTED ssize_t pread(int descriptor, void *into, size_t bytes, off_t offset) {
+    const ssize_t got = REAL(pread)(descriptor, into, bytes, offset);
     const char *length = getenv("MOCK_SHRINK");
-    if (length && descriptor >= 0 && truncate("in.npy", strtol(length, NULL, 10)) != 0) abort();
-    return mapped;
+    if (length && truncate("in.npy", strtol(length, NULL, 10)) != 0) abort();
+    return got;
 }
 
 /* MOCK_NO_NVRTC: the compiler's library is not installed. */
