@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import scipy.io
 
+import ferry
 from support.binding import BUILD, HANG_SECONDS, MOCK_SYSTEM
 from support.mat_files import save_version_7_3
 from support.programs import mpirun, start_mpi
@@ -69,6 +70,33 @@ def test_ranks_write_what_one_process_does(device, run, tmp_path, ranks, axis, n
     printed = mpirun(ranks, BIN / "ferry", "fft", "in.npy", name, *options, folder=tmp_path)
     assert printed.count("complex128") == 1
     assert (tmp_path / name).read_bytes() == (tmp_path / f"one-{name}").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "convert in.npy OUT.tif --permute 1,0,2",
+        "filter in.npy OUT.zarr --gaussian 1 --chunks 16",
+        "resample in.npy OUT.h5 --zoom 1.5 --order 1 --chunks 16",
+        "deconvolve in.npy psf.npy OUT.mat --iterations 2",
+        "compute OUT.h5 max(x) x=in.npy --axes 1",
+        "fft in.npy OUT.zarr --chunks 16",
+    ],
+)
+def test_ranks_share_each_commands_blocks(device, works, tmp_path, monkeypatch, job):
+    monkeypatch.setenv("FERRY_MEMORY_MIB", "2")
+    np.save(tmp_path / "in.npy", np.random.default_rng(1).random((150, 60, 70)))
+    np.save(tmp_path / "psf.npy", np.ones((3, 3, 3)))
+    works(*job.replace("OUT", "one").split(), device=device)
+    assert (
+        mpirun(3, BIN / "ferry", *job.replace("OUT", "all").split(), folder=tmp_path).count(
+            " order"
+        )
+        == 1
+    )
+    one, shared = (ferry.open(next(tmp_path.glob(f"{name}.*"))).numpy() for name in ("one", "all"))
+    np.testing.assert_allclose(shared, one, atol=1e-7)
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 def test_a_mistake_is_reported_once(tmp_path):
@@ -133,7 +161,8 @@ def save_noise(path, seed=1):
     ],
 )
 def test_all_ranks_exit_when_one_fails(tmp_path, monkeypatch, before, files, words):
-    save_noise(tmp_path / "in.npy")
+    np.save(tmp_path / "in.npy", np.ones((150, 30, 70)))
+    monkeypatch.setenv("FERRY_MEMORY_MIB", "4")  # so that each rank has blocks to write
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.setenv("MOCK", MOCK_SYSTEM)
     monkeypatch.setenv("OUT", str(tmp_path / "out.npy"))
