@@ -1,5 +1,5 @@
-# Lays the package out in matlab/, with its own copy of the headers and the library. The
-# interpreter then builds the package's MEX file, as it does a user's.
+# Lays the package out in matlab/, with its own copy of the headers and the libraries. The
+# interpreter then builds the package's MEX files, as it does a user's.
 set(stage ${PROJECT_BINARY_DIR}/matlab)
 set(cmake ${CMAKE_COMMAND} -E)
 add_custom_target(ferry_matlab_files
@@ -9,7 +9,9 @@ add_custom_target(ferry_matlab_files
     COMMAND ${cmake} copy_directory ${PROJECT_SOURCE_DIR}/include ${stage}/include
     COMMAND ${cmake} copy $<TARGET_FILE:ferry> ${stage}/lib/$<TARGET_SONAME_FILE_NAME:ferry>
     COMMAND ${cmake} create_symlink $<TARGET_SONAME_FILE_NAME:ferry> ${stage}/lib/libferry.so
-    DEPENDS ferry VERBATIM)
+    COMMAND ${cmake} copy $<TARGET_FILE:ferry_io> ${stage}/lib/$<TARGET_SONAME_FILE_NAME:ferry_io>
+    COMMAND ${cmake} create_symlink $<TARGET_SONAME_FILE_NAME:ferry_io> ${stage}/lib/libferry_io.so
+    DEPENDS ferry ferry_io VERBATIM)
 
 add_custom_target(ferry_matlab
     COMMAND ${cmake} chdir ${stage} matlab -batch ferry.internal.build

@@ -2,8 +2,10 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
+import ferry
 from support.binding import BUILD
 from support.manual import code_blocks
 from support.programs import OCTAVE_EXAMPLES, OCTAVE_TESTS, octave
@@ -36,6 +38,16 @@ def test_interpreter(name, tmp_path):
 @pytest.mark.parametrize("name", ["mex", "examples"])
 def test_mex_files(name, device, mex_files):
     octave(f"test_{name}", mex_files, device)
+
+
+def test_files(device, tmp_path):
+    x = np.arange(1, 61, dtype="i2").reshape((3, 4, 5), order="F")
+    ferry.save(tmp_path / "from-python.h5", x, "volume", spacing=(2, 1, 0.5), unit="um")
+    ferry.save(tmp_path / "from-python.h5", np.float16([0.5, 1.5]), "halves")
+    octave("test_files", tmp_path, device)
+    written = ferry.open(tmp_path / "from-octave.tif")
+    np.testing.assert_array_equal(written.numpy(), x, strict=True)
+    assert (written.spacing, written.unit) == ((2, 1, 0.5), "um")
 
 
 def test_measured_disk(device, mex_files, data):
