@@ -7,7 +7,8 @@ SUITES ?= all bench/seven.tsv
 FUZZ_SECONDS ?= 60
 
 # The Python that has what the tests need, or else one of the build's own.
-MODULES = numpy scipy h5py zarr dask.array pytest hypothesis nanobind build.env
+MODULES = numpy scipy h5py hdf5plugin zarr dask.array tifffile imagecodecs nibabel mrcfile segyio \
+    pytest hypothesis nanobind build.env
 PYTHON ?= $(shell python3 -I -c '$(MODULES:%=import %;) assert numpy.__version__ > "2"; \
     import sys; print(sys.executable)' 2>/dev/null || echo $(CURDIR)/build/venv/bin/python)
 
@@ -52,6 +53,7 @@ bench: python
 	PYTHONPATH=build/python $(PYTHON) bench/ffts.py
 	PYTHONPATH=build/python $(PYTHON) bench/filters.py
 	PYTHONPATH=build/python $(PYTHON) bench/filter_jobs.py
+	PYTHONPATH=build/python $(PYTHON) bench/files.py
 	PYTHONPATH=build/python $(PYTHON) bench/layouts.py
 	PYTHONPATH=build/python $(PYTHON) bench/map_blocks.py
 
@@ -95,12 +97,14 @@ sanitize:
 	cmake --build build/thread -j $(JOBS) --target ferry_simulated_tests
 	FERRY_DEVICE= FERRY_TEST_PERCENT=20 FERRY_THREADS=3 build/thread/bin/ferry_simulated_tests
 
-fuzz:
-	@scripts/need.sh build fuzz
+fuzz: python
+	@scripts/need.sh build fuzz octave
 	CC=clang-14 cmake -S . -B build/fuzz -DFERRY_CUDA=OFF -DFERRY_AVX2=OFF \
 	    -DFERRY_SANITIZE=fuzzer-no-link,address,undefined
-	cmake --build build/fuzz -j $(JOBS) --target fuzz_npy_header fuzz_select fuzz_formula
-	cd build/fuzz && mkdir -p corpus && for fuzzer in bin/fuzz_*; do \
+	cmake --build build/fuzz -j $(JOBS) --target fuzz_npy_header fuzz_select fuzz_formula \
+	    fuzz_file
+	$(PYTHON) tests/fuzz/seeds.py build/fuzz/corpus
+	cd build/fuzz && for fuzzer in bin/fuzz_*; do \
 	    $$fuzzer -seed=1 -max_total_time=$(FUZZ_SECONDS) -dict=$(CURDIR)/tests/fuzz/words.dict \
 	    corpus $(CURDIR)/tests/fuzz/found || exit; done
 

@@ -1,4 +1,4 @@
-foreach(parser npy_header select formula)
+foreach(parser npy_header select formula file)
     add_executable(fuzz_${parser} ${parser}.c)
     target_link_libraries(fuzz_${parser} PRIVATE ferry_io_objects)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
