@@ -105,7 +105,7 @@ static ferry_status write_again(io_output *out, bool holds_lock) {
     store.read = read_box;
     store.user = out;
     ferry_view written = ferry_wrap_store(&store);
-    ferry_view again = io_create(out->draft.target.path, info->dtype, info->shape, &options,
+    ferry_view again = io_create(out->full_path, info->dtype, info->shape, &options,
                                  &(io_create_extras){out->draft.name, .holds_lock = holds_lock});
     ferry_status status = ferry_copy(again, written, NULL);
     if (status == FERRY_OK) status = ferry_commit(&again);
@@ -117,7 +117,8 @@ static ferry_status write_again(io_output *out, bool holds_lock) {
 /* Another program, or another output of this one, may have added an array in the meantime. */
 static ferry_status place_among_others(io_output *out) {
     io_draft *draft = &out->draft;
-    if (!draft->target.status.st_mode && io_place_new_draft(draft)) return FERRY_OK;
+    if (!draft->target.status.st_mode && !*draft->folder && io_place_new_draft(draft))
+        return FERRY_OK;
     const int lock = out->holds_lock ? -1 : io_lock_target(&draft->target);
     const ferry_status status = io_is_as_found(&draft->target)
                                     ? io_place_draft(draft)
@@ -131,9 +132,9 @@ static ferry_status commit(void *user) {
     io_draft *draft = &out->draft;
     IO_TRY(io_finish_draft(draft));
     if (draft->team.rank > 0) return FERRY_OK;
-    if (*draft->folder && !io_is_as_found(&draft->target)) IO_TRY(io_check_zarr_target(out));
-    const bool has_others = out->format->holds == IO_NAMED_ARRAYS && !*draft->folder;
-    return has_others && !draft->target.is_stream ? place_among_others(out) : io_place_draft(draft);
+    if (out->format->holds != IO_NAMED_ARRAYS || draft->target.is_stream)
+        return io_place_draft(draft);
+    return place_among_others(out);
 }
 
 static ferry_status choose_format(io_output *out, const char *given) {
@@ -194,6 +195,7 @@ static ferry_status start(io_output *out, const char *path, const ferry_create_o
     IO_TRY(choose_format(out, options->format));
     IO_TRY(describe(out, options));
     IO_TRY(io_find_target(&draft->target, out->address.path));
+    IO_PRINT(out->full_path, "%s", draft->target.path);
     const bool is_folder = io_is(out->format, IO_ZARR);
     if (!is_folder && S_ISDIR(draft->target.status.st_mode))
         return IO_FAIL("cannot write %s: it is a folder", draft->name);

@@ -104,7 +104,7 @@ IO_OPTIONAL io_opener io_open_npz, io_open_mat5, io_open_mat73, io_open_octave_t
 IO_OPTIONAL io_closer io_close_npz, io_close_tiff, io_close_slices, io_close_hdf5;
 IO_OPTIONAL io_writer io_plan_npy, io_plan_raw, io_plan_mat, io_plan_tiff, io_plan_hdf5,
     io_plan_zarr, io_lay_out_npy, io_lay_out_raw, io_lay_out_mat, io_lay_out_tiff, io_lay_out_hdf5,
-    io_lay_out_zarr, io_access_zarr, io_check_zarr_target;
+    io_lay_out_zarr, io_access_zarr;
 
 /* For a program whose only use of HDF5 is Ferry's, before it opens any file. */
 IO_OPTIONAL void io_keep_hdf5_from_closing_at_exit(void);

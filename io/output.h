@@ -7,6 +7,7 @@
 
 struct io_output {
     io_address address;
+    char full_path[PATH_MAX]; /* the target, until a plan turns that to a node inside it */
     const io_format *format;
     ferry_array_info info; /* a format's plan may change its name, order and chunks */
     io_draft draft;

@@ -166,9 +166,8 @@ void io_remove_folder(const char *path) {
 ferry_status io_replace_folder(const io_target *t, const char *draft, const char *name) {
     char aside[PATH_MAX + sizeof ".old"];
     IO_PRINT(aside, "%s.old", draft);
-    struct stat old;
-    const bool replaces = stat(t->path, &old) == 0;
-    if (replaces) chmod(draft, old.st_mode & 07777);
+    const bool replaces = t->status.st_mode;
+    if (replaces) chmod(draft, t->status.st_mode & 07777);
     if (replaces && rename(t->path, aside) != 0) return CANNOT_WRITE(name);
     if (rename(draft, t->path) != 0) {
         const ferry_status status = CANNOT_WRITE(name);

@@ -51,7 +51,7 @@ static int is_entry(const struct dirent *entry) {
 }
 
 /* Only a folder that is empty, or holds one array and nothing else, is ever removed. */
-ferry_status io_check_zarr_target(io_output *out) {
+static ferry_status check_target(const io_output *out) {
     const char *path = out->draft.target.path;
     if (access(path, F_OK) != 0) return FERRY_OK;
     zarr_node node;
@@ -118,7 +118,7 @@ ferry_status io_plan_zarr(io_output *out) {
         rest += strcspn(rest, "/");
     }
     out->inner_name = rest;
-    return io_check_zarr_target(out);
+    return check_target(out);
 }
 
 /* Takes over the document. */
