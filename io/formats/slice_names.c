@@ -143,3 +143,21 @@ ferry_status slices_check_numbers(char *const *paths, int64_t count, const char 
                    "those that are there",
                    folder, base_name(paths[gap - 1]), base_name(paths[gap]));
 }
+
+ferry_status slices_check_points(char *const *paths, int64_t count) {
+    bool do_widths_vary = false, do_wholes_vary = false;
+    for (int64_t i = 1; i < count; i++)
+        for (const char *a = base_name(*paths), *b = base_name(paths[i]);
+             *(a += strcspn(a, DIGITS)) && *(b += strcspn(b, DIGITS));) {
+            const bool differs = strtoll(a, NULL, 10) != strtoll(b, NULL, 10);
+            a += strspn(a, DIGITS), b += strspn(b, DIGITS);
+            if (*a != '.' || *b != '.' || !strspn(a + 1, DIGITS)) continue;
+            do_wholes_vary |= differs;
+            do_widths_vary |= strspn(a + 1, DIGITS) != strspn(b + 1, DIGITS);
+            if (do_wholes_vary && do_widths_vary)
+                return IO_FAIL("the order of %s among the other slices is unclear; give each the "
+                               "same number of digits after the point",
+                               paths[i]);
+        }
+    return FERRY_OK;
+}

@@ -20,5 +20,8 @@ int64_t slices_in_stack(const slice_names *names, int64_t first);
 /* The stack's name, such as "proj_*.tif". */
 void slices_name(char *name, size_t size, const char *path);
 
+/* Fails where 1.5 and 1.25 might be either fractions or pairs of counts. */
+ferry_status slices_check_points(char *const *paths, int64_t count);
+
 /* Fails if a few numbers are missing from an even series. */
 ferry_status slices_check_numbers(char *const *paths, int64_t count, const char *folder);

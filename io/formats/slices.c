@@ -112,6 +112,7 @@ ferry_status io_open_slices(io_file *file, const io_array *array, io_access *acc
     own->count = count;
     if (!own->names.is_pattern && !own->names.is_one_stack)
         IO_TRY(slices_check_numbers(s.paths, count, file->path));
+    IO_TRY(slices_check_points(s.paths, count));
     IO_TRY(read_slice(s.paths[0], s.members, &s.first));
     if (s.first.dtype != array->info.dtype || s.first.shape.rank + 1 != array->info.shape.rank ||
         memcmp(s.first.shape.dim, array->info.shape.dim + 1,

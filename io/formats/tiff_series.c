@@ -164,6 +164,15 @@ static int64_t read_shape(tiff_contents *contents, const tiff_page *page, ferry_
     return axes.pages;
 }
 
+/* MetaMorph's stacks have one directory, in which a tag has an entry for each plane. */
+static int64_t count_stk_planes(TIFF *tiff) {
+    enum { UIC2 = 33629 };
+    const TIFFField *field = TIFFFindField(tiff, UIC2, TIFF_ANY);
+    uint32_t count = 0;
+    if (field && TIFFFieldIsAnonymous(field)) TIFFGetField(tiff, UIC2, &count, &(void *){NULL});
+    return count;
+}
+
 /* Pages that were written one by one each describe only themselves, and make a stack. */
 static ferry_status shape_pages(tiff_contents *contents, tiff_series *series) {
     ferry_array_info next;
@@ -178,6 +187,11 @@ static ferry_status shape_pages(tiff_contents *contents, tiff_series *series) {
             tiff_shape_series(series, FERRY_SHAPE(series->count), -1);
     }
     IO_TRY(tiff_go_to(&contents->handle, series->pages->directory));
+    const int64_t planes = series->count == 1 ? count_stk_planes(contents->handle.tiff) : 0;
+    if (planes > 1) {
+        IO_TRY(check_pages(contents, series, planes));
+        tiff_shape_series(series, FERRY_SHAPE(planes), -1);
+    }
     if (!io_has_spacing(&series->info)) set_plain_spacing(series, contents->handle.tiff);
     return FERRY_OK;
 }

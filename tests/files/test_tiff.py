@@ -280,3 +280,20 @@ def test_pages_that_go_round_in_a_circle(tmp_path):
         file.seek(link)
         file.write(second.to_bytes(4, "little"))
     assert_unreadable(tmp_path / "x.tif", "circle")
+
+
+def test_slices_that_are_named_by_their_angles(tmp_path):
+    x, angles = noise((6, 6, 7)), np.arange(6) / 4
+    write_slices(tmp_path, x, [f"even_{angle:.2f}.tif" for angle in angles])
+    assert_reads(tmp_path, x)
+    write_slices(tmp_path, x, [f"short_{angle}.tif" for angle in angles])
+    assert_unreadable(tmp_path / "short_*", "order", "unclear")
+
+
+def test_a_metamorph_stack(tmp_path):
+    x, planes = noise((4, 6, 7)), (33629, "2I", 4, (1, 1) * 4, True)
+    tifffile.imwrite(tmp_path / "x.stk", x[0], metadata=None, extratags=[planes])
+    assert_unreadable(tmp_path / "x.stk", "1 of the 4 pages")
+    with open(tmp_path / "x.stk", "ab") as file:
+        file.write(x[1:].tobytes())
+    assert_reads(tmp_path / "x.stk", x)
