@@ -8,7 +8,7 @@
 
 static io_file *open_file(const char *text, const ferry_open_options *options,
                           const char **array_name) {
-    io_address address;
+    io_address address = {.name = NULL};
     io_file *file = NULL;
     if (is_standard(text)) {
         require(io_open_file(&file, "standard input", dup(STDIN_FILENO), options));
@@ -16,7 +16,7 @@ static io_file *open_file(const char *text, const ferry_open_options *options,
         require(io_parse_address(&address, text, NULL));
         require(io_open_file(&file, address.path, -1, options));
     }
-    *array_name = is_standard(text) ? NULL : address.name;
+    *array_name = address.name;
     if (*array_name && options->name && !io_is_same_name(*array_name, options->name))
         errx(EXIT_USAGE, "%s names an array, but --var names '%s'", text, options->name);
     /* Where the input has no names, --var is the output's. */

@@ -122,7 +122,7 @@ void io_set_spacing(ferry_array_info *info, int axis, double spacing, const char
     if (axis < 0 || axis >= info->shape.rank || !isfinite(spacing) || spacing <= 0) return;
     if (!io_has_spacing(info)) io_set_unit(info, unit);
     const double own = io_micrometres_in(info->unit), given = io_micrometres_in(unit);
-    info->spacing[axis] = own && given && own != given ? spacing * given / own : spacing;
+    info->spacing[axis] = own > 0 && given > 0 && own != given ? spacing * given / own : spacing;
 }
 
 bool io_has_spacing(const ferry_array_info *info) {

@@ -62,7 +62,9 @@ static ferry_status list_object(const walk *w, hid_t object, const char *path,
     IO_PRINT(array.info.name, "%s%s%s", w->group, *path && w->group[1] ? "/" : "", path);
     if (object < 0) {
         array.may_be_numeric = true;
-        io_set_kind(&array, *outside->text ? "a link to another file, %s" : "damaged%s",
+        io_set_kind(&array,
+                    *outside->text ? "a link to another file, %s"
+                                   : "damaged, or too new for this HDF5 library%s",
                     outside->text);
     } else if (H5Iget_type(object) == H5I_DATASET) {
         hdf5_describe(object, &array);

@@ -22,7 +22,8 @@ typedef struct {
     int64_t last_address;
 } dataset;
 
-static int codec_of(H5Z_filter_t filter) {
+/* IO_CODECS for one that Ferry does not have. */
+static io_codec_kind codec_of(H5Z_filter_t filter) {
     enum { LZF = 32000, BLOSC = 32001, ZSTD = 32015 };
     switch (filter) {
     case H5Z_FILTER_DEFLATE: return IO_ZLIB;
@@ -31,7 +32,7 @@ static int codec_of(H5Z_filter_t filter) {
     case LZF: return IO_LZF;
     case BLOSC: return IO_BLOSC;
     case ZSTD: return IO_ZSTD;
-    default: return -1;
+    default: return IO_CODECS;
     }
 }
 
@@ -39,7 +40,7 @@ static H5Z_filter_t filter_at(hid_t creation, int i, io_words *name) {
     *name = (io_words){""};
     const H5Z_filter_t filter = H5Pget_filter2(creation, (unsigned)i, &(unsigned){0}, &(size_t){0},
                                                NULL, 32, name->text, NULL);
-    if (codec_of(filter) >= 0)
+    if (codec_of(filter) < IO_CODECS)
         IO_PRINT(name->text, "%s",
                  io_codec_name(filter == H5Z_FILTER_DEFLATE ? IO_GZIP : codec_of(filter)));
     name->text[strcspn(name->text, ";")] = '\0';
@@ -187,8 +188,8 @@ static bool list_codecs(dataset *d, hid_t creation) {
     if (filters > IO_MOST_CODECS || H5Pget_chunk_opts(creation, &options) < 0 || options)
         return false;
     for (int i = 0; i < filters; i++) {
-        const int kind = codec_of(filter_at(creation, i, &(io_words){""}));
-        if (kind < 0 || io_codec_needs(kind)) return false;
+        const io_codec_kind kind = codec_of(filter_at(creation, i, &(io_words){""}));
+        if (kind == IO_CODECS || io_codec_needs(kind)) return false;
         d->chunking.codec[d->chunking.codecs++] =
             (io_codec){kind, io_size(d->chunking.values.dtype), 0};
     }
@@ -200,7 +201,7 @@ static ferry_status check_filters(const dataset *d, hid_t creation) {
         io_words name;
         const H5Z_filter_t filter = filter_at(creation, i, &name);
         if (H5Zfilter_avail(filter) > 0) continue;
-        if (codec_of(filter) >= 0 && io_codec_needs(codec_of(filter)))
+        if (codec_of(filter) < IO_CODECS && io_codec_needs(codec_of(filter)))
             return IO_LACKS(d->source->name, io_codec_needs(codec_of(filter)));
         return IO_FAIL("%s is packed with HDF5's filter %d (%s); name a folder with its plugin in "
                        "HDF5_PLUGIN_PATH",

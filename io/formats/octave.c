@@ -97,7 +97,7 @@ ferry_status octave_take(const octave_place *place, const io_listing *listing, i
 void octave_describe_range(io_array *array, const double range[3]) {
     /* With a step of 0, the limit is the count. Rounding must not lose the last element. */
     const double steps =
-        range[2] ? (range[1] - range[0]) / range[2] * (1 + 3 * DBL_EPSILON) : range[1] - 1;
+        range[2] != 0 ? (range[1] - range[0]) / range[2] * (1 + 3 * DBL_EPSILON) : range[1] - 1;
     if (!(steps < (double)IO_MOST_BYTES)) {
         io_set_kind(array, "a range with no end");
         return;

@@ -96,7 +96,7 @@ static void skip_string(text_reader *r) {
  * the number of variables inside a struct, an object or a function. */
 static int64_t skip_to_name(text_reader *r) {
     int64_t length = 0;
-    io_words line;
+    io_words line = {""};
     for (int64_t start; start = text_offset(r), text_line(r, &line);) {
         if (value_of(&line, "length")) length = strtoll(value_of(&line, "length"), NULL, 10);
         if (!value_of(&line, "name")) continue;

@@ -163,10 +163,10 @@ static void make_directory(char *memory, size_t bytes, const stack *s, int64_t p
         s->is_imagej ? 0 : io_micrometres_in(info->unit) / io_micrometres_in("cm");
     for (int i = 0; i < 2; i++)
         put_resolution(&d, X_RESOLUTION + i,
-                       s->row_axis < 0
-                           ? 0
-                           : info->spacing[s->row_axis + 1 - i] * (centimetres ? centimetres : 1));
-    put(&d, RESOLUTION_UNIT, SHORT, 1, centimetres ? CENTIMETRE : NO_UNIT);
+                       s->row_axis < 0 ? 0
+                                       : info->spacing[s->row_axis + 1 - i] *
+                                             (centimetres > 0 ? centimetres : 1));
+    put(&d, RESOLUTION_UNIT, SHORT, 1, centimetres > 0 ? CENTIMETRE : NO_UNIT);
     const char kind = io_kind_of(info->dtype);
     put(&d, SAMPLE_FORMAT, SHORT, samples, kind == 'i' ? 2 : kind == 'f' ? 3 : kind == 'c' ? 6 : 1);
     put_number(memory, (size_t)(d.entry - memory - (int64_t)count_bytes) / (4 + 2 * word),
