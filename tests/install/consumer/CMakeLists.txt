@@ -11,6 +11,8 @@ else()
 endif()
 add_executable(consumer main.c)
 target_link_libraries(consumer PRIVATE ferry::ferry)
+add_executable(round_trip round_trip.c)
+target_link_libraries(round_trip PRIVATE ferry::io)
 
 set(examples ${CMAKE_CURRENT_SOURCE_DIR}/../../../examples)
 if(WITH_CUDA)
