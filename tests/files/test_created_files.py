@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 import ferry
 from support.files import assert_reads, crops, noise
+from support.manual import code_blocks
 
 ENDINGS = [".tif", ".h5", ".zarr", ".npy", ".mat"]
 X = noise((20, 30, 40), "f4")
@@ -99,7 +100,7 @@ def test_spacing_follows_a_view(tmp_path, ending, dtype, unit):
     assert ferry.zeros(3).spacing is None
 
 
-@pytest.mark.parametrize("ending", [".h5", ".mat"])
+@pytest.mark.parametrize("ending", [".h5", ".mat", ".zarr"])
 @pytest.mark.parametrize("earlier", [[], ["old"]])
 def test_two_arrays_are_added_at_once(tmp_path, ending, earlier):
     path = tmp_path / f"x{ending}"
@@ -148,3 +149,9 @@ def test_pythons_own_open_is_not_hidden(tmp_path):
     assert "open" not in ferry.__all__
     with pytest.raises(FileNotFoundError, match="none.tif"):
         ferry.open(tmp_path / "none.tif")
+
+
+def test_the_manuals_example(device, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(code_blocks("docs/files.md", "python")[0], {})
+    assert ferry.open("smooth.h5").shape == (40, 60, 80)

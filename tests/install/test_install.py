@@ -6,7 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 from support.binding import BUILD, ROOT
 from support.manual import code_blocks
@@ -29,9 +32,9 @@ def prefix(tmp_path_factory):
     return folder
 
 
-def compile_and_run(prefix, compiler, source, program):
+def compile_and_run(prefix, compiler, source, program, package_name="ferry"):
     package = next(prefix.rglob("ferry.pc")).parent
-    flags = output("pkg-config", "--cflags", "--libs", "ferry", PKG_CONFIG_PATH=str(package))
+    flags = output("pkg-config", "--cflags", "--libs", package_name, PKG_CONFIG_PATH=str(package))
     output(*compiler, source, "-o", program, *flags.split(), "-lm")
     return output(program, LD_LIBRARY_PATH=str(package.parent))
 
@@ -56,7 +59,13 @@ def test_cmake_package_with_cuda(prefix, tmp_path):
 
 @pytest.mark.parametrize("fftw", ["ON", "OFF"])
 def test_cmake_fetches_it_by_git_url(git_url, tmp_path, fftw):
-    build_consumer(tmp_path, f"-DFERRY_URL={git_url}", "-DFERRY_CUDA=OFF", f"-DFERRY_FFTW={fftw}")
+    """Without FFTW it has none of the files' libraries either."""
+    names = re.findall(r"^use_library\((\w+)", (ROOT / "io" / "CMakeLists.txt").read_text(), re.M)
+    options = [f"-DFERRY_FFTW={fftw}", *(f"-DFERRY_WITH_{name}={fftw}" for name in names)]
+    build_consumer(tmp_path, f"-DFERRY_URL={git_url}", "-DFERRY_CUDA=OFF", *options)
+    for name, library in {"npy": "", "tif": "libtiff", "h5": "HDF5", "zarr": "Jansson"}.items():
+        printed = output(tmp_path / "round_trip", tmp_path / f"x.{name}")
+        assert f"needs {library}" in printed if library and fftw == "OFF" else printed == "7\n"
 
 
 STRICT = "-O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"
@@ -183,6 +192,15 @@ def test_the_manuals_programs(prefix, tmp_path, page):
         )
 
 
+def test_the_manuals_program_on_files(prefix, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("main.c").write_text(code_blocks("docs/files.md", "c")[0])
+    compile_and_run(prefix, ["cc", "-Wall", "-Werror"], "main.c", tmp_path / "main", "ferry-io")
+    assert_allclose(
+        pytest.importorskip("tifffile").imread("smooth.tif"), np.full((40, 60, 80), 7), 1e-6
+    )
+
+
 def test_the_manuals_mpi_program(prefix, tmp_path):
     if not any(prefix.rglob("libferry_mpi.so")):
         pytest.skip("no MPI")
@@ -191,8 +209,8 @@ def test_the_manuals_mpi_program(prefix, tmp_path):
     assert compile_and_run(prefix, command, tmp_path / "main.c", tmp_path / "main") == ""
 
 
-def test_the_manuals_commands(prefix, tmp_path):
-    script = "".join(code_blocks("docs/command.md", "sh"))
+def run_the_manuals_commands(prefix, tmp_path, number):
+    script = code_blocks("docs/command.md", "sh")[number]
     output(
         "bash",
         "-euo",
@@ -201,7 +219,21 @@ def test_the_manuals_commands(prefix, tmp_path):
         f"cd {tmp_path}\n{script}",
         PATH=f"{prefix}/bin:{os.environ['PATH']}",
     )
+
+
+def test_the_manuals_commands(prefix, tmp_path):
+    run_the_manuals_commands(prefix, tmp_path, 0)
     assert (tmp_path / "spectrum.png").exists()
+
+
+def test_the_manuals_sinograms(prefix, tmp_path, data):
+    shutil.copy(data / "formats" / "hdf5" / "tooth.h5", tmp_path)
+    run_the_manuals_commands(prefix, tmp_path, 1)
+    with h5py.File(tmp_path / "tooth.h5") as file:
+        raw, flat, dark = (file[f"exchange/data{end}"][()] for end in ("", "_white", "_dark"))
+    wanted = -np.log((raw - dark.mean(0)) / (flat.mean(0) - dark.mean(0))).transpose(1, 0, 2)
+    found = pytest.importorskip("tifffile").imread(tmp_path / "sinograms.tif")
+    assert_allclose(found, wanted, atol=1e-5, strict=True)
 
 
 def test_the_reference_names_every_function():
