@@ -21,8 +21,9 @@ typedef struct {
 
 static ferry_status take_tasks(tasks *all, fy_segment **scratch) {
     for (int64_t i; (i = all->taken++) < all->count;) {
+        /* A working segment would empty the cache, and two stores would do so to each other. */
         if (all->scratch_bytes && !*scratch)
-            FY_TRY(fy_take_working_segment(FERRY_HOST, all->scratch_bytes, scratch));
+            FY_TRY(fy_take_segment(FERRY_HOST, 0, all->scratch_bytes, scratch));
         void *memory = *scratch ? (*scratch)->memory : NULL;
         FY_TRY(FY_CALL_BACK("the task", all->task(i, memory, all->user)));
     }

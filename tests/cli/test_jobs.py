@@ -5,6 +5,7 @@ import pty
 import resource
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -177,6 +178,28 @@ def test_memory_is_bounded_with_no_flag(tmp_path, job):
     cap = ["prlimit", f"--data={600 * 2**20}"]
     subprocess.run([*cap, FERRY, *job.split()], cwd=tmp_path, env=environment, check=True)
     assert abs(ferry.open(tmp_path / "out.zarr")[..., :2]).max().numpy() > 800
+
+
+def peak_mebibytes(folder, *job):
+    """A child's peak counts its parent's, so a small parent stands between."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    printed = subprocess.check_output([sys.executable, "-ISc", script, FERRY, *job], cwd=folder)
+    return int(printed.split()[-1]) / 1024
+
+
+@pytest.mark.parametrize("out", ["out.tif", "out.zarr"])
+def test_sinograms_keep_to_the_limit(tmp_path, monkeypatch, out):
+    x = np.broadcast_to(noise((500, 700)) % 9, (900, 500, 700))
+    ferry.save(tmp_path / "in.zarr", x, chunks=(1, 0, 0))
+    monkeypatch.setenv("FERRY_MEMORY_MIB", "60")
+    monkeypatch.setenv("FERRY_THREADS", "8")
+    idle = peak_mebibytes(tmp_path, "info", "in.zarr")
+    peak = peak_mebibytes(tmp_path, "convert", "in.zarr", out, "--permute=1,0,2")
+    assert peak - idle < 70
+    assert_array_equal(ferry.open(tmp_path / out)[-1], x[:, -1])
 
 
 @pytest.mark.parametrize("out", ["out.tif", "out.h5", "out.zarr"])
