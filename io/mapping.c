@@ -12,8 +12,10 @@
 #define MADV_POPULATE_WRITE 23 /* Linux 5.14; older kernels refuse it */
 #endif
 
-/* A huge page goes to the disk whole, so short runs would have it written many times. */
+/* A huge page goes to the disk whole, so short runs would have it written many times. Unless they
+ * lie close together: then the next few boxes will fill the gaps. */
 enum { HUGE_PAGE_BYTES = 2 << 20, LEAST_RUN_BYTES = 2 * HUGE_PAGE_BYTES };
+enum { LEAST_CLOSE_RUN_BYTES = HUGE_PAGE_BYTES / 8, MOST_SPREAD = 8 };
 
 typedef struct {
     const io_mapping *mapping;
@@ -53,6 +55,14 @@ static ferry_status write_page(int64_t number, void *scratch, void *user) {
     return FERRY_OK;
 }
 
+/* A page is quick to map only if all its blocks have been claimed. That speeds a write call too. */
+static bool claim(int descriptor, int64_t first, int64_t bytes) {
+    const int64_t start = first - first % HUGE_PAGE_BYTES;
+    const int64_t end = io_min(io_ceil_div(first + bytes, HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES,
+                               lseek(descriptor, 0, SEEK_END));
+    return fallocate(descriptor, 0, start, end - start) == 0;
+}
+
 static long count_faults(void) {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
@@ -86,21 +96,25 @@ bool io_write_mapped(io_mapping *mapping, int descriptor, const io_extent *exten
     for (int a = 0; a < box->shape.rank; a++)
         if (box->shape.dim[a] > 1 && box->stride[a] != extent->stride[a])
             j.run_bytes = io_min(j.run_bytes, box->stride[a]);
-    if (j.run_bytes < LEAST_RUN_BYTES || extent->dtype != box->dtype) return false;
-    /* Blocks that are claimed beforehand make any way of writing quicker. */
-    for (int64_t run = 0; run < bytes / j.run_bytes; run++)
-        if (fallocate(descriptor, 0, offset_of_run(&j, run), j.run_bytes) != 0) return false;
+    const int64_t runs = bytes / j.run_bytes, first = offset_of_run(&j, 0);
+    const int64_t span = offset_of_run(&j, runs - 1) + j.run_bytes - first;
+    const bool are_close = span <= MOST_SPREAD * bytes && bytes >= LEAST_RUN_BYTES;
+    if (j.run_bytes < (are_close ? LEAST_CLOSE_RUN_BYTES : LEAST_RUN_BYTES) ||
+        extent->dtype != box->dtype)
+        return false;
+    for (int64_t run = 0; run < (are_close ? 1 : runs); run++)
+        if (!claim(descriptor, offset_of_run(&j, run), are_close ? span : j.run_bytes))
+            return false;
     pthread_mutex_lock(&mapping->lock);
     if (!mapping->was_tried)
-        try_mapping(mapping, descriptor,
-                    io_ceil_div(offset_of_run(&j, 0), HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES);
+        try_mapping(mapping, descriptor, (first / HUGE_PAGE_BYTES + 1) * HUGE_PAGE_BYTES);
     mapping->was_tried = true;
     pthread_mutex_unlock(&mapping->lock);
     j.pages = io_ceil_div(j.run_bytes, HUGE_PAGE_BYTES) + 1;
     /* The scratch is never touched. It has the memory limit count the page that a task has mapped.
      */
-    return mapping->data && ferry_run_tasks(write_page, bytes / j.run_bytes * j.pages,
-                                            HUGE_PAGE_BYTES, &j) == FERRY_OK;
+    return mapping->data &&
+           ferry_run_tasks(write_page, runs * j.pages, HUGE_PAGE_BYTES, &j) == FERRY_OK;
 }
 
 void io_unmap(io_mapping *mapping) {

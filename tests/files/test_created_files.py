@@ -37,14 +37,14 @@ def test_it_starts_as_zeros_and_takes_any_part(path, dtype):
         out.numpy()
 
 
-@pytest.mark.parametrize("order", "CF")
-def test_long_runs_at_odd_offsets(path, order):
+@pytest.mark.parametrize(("order", "cut"), [("C", 1), ("C", 600), ("F", 1)])
+def test_long_runs_at_odd_offsets(path, order, cut):
     """These go through a mapping, where the system has huge pages for files."""
     x = noise((3, 1500, 2001))
     x = x if order == "C" and path.suffix != ".mat" else x.T
     with ferry.create(path, x.shape, "u2", order=order) as out:
-        out[:, 1:] = x[:, 1:]
-        out[:, 0] = x[:, 0]
+        out[:, cut:] = x[:, cut:]
+        out[:, :cut] = x[:, :cut]
     assert_array_equal(ferry.open(path).numpy(), x)
 
 
