@@ -76,7 +76,7 @@ static ferry_status check(const request *r, fy_processors *processors) {
 static ferry_status call_stage(fy_queue queue, const ferry_view *views, const fy_region *region,
                                void *context) {
     const request *r = context;
-    ferry_view src[FERRY_MAX_OPERANDS];
+    ferry_view src[r->count + 1]; /* the stage runs on what is left of the stack */
     for (int i = 0; i < r->count; i++) {
         src[i] = views[1 + i];
         if (r->src[i].shape.rank == 0) src[i].shape = (ferry_shape){0};

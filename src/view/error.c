@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 static _Thread_local char last_message[FY_MESSAGE_BYTES];
-static _Thread_local const char *current_call = "ferry";
+/* Every thread-local starts as zero: an initial value would take a page from each thread's stack.
+ */
+static _Thread_local const char *current_call;
 
 const char *ferry_error(void) { return last_message; }
 
@@ -18,10 +20,10 @@ ferry_status ferry_fail(ferry_status status, const char *message) {
 
 void fy_name_call(const char *function) { current_call = function; }
 
-const char *fy_call_name(void) { return current_call; }
+const char *fy_call_name(void) { return current_call ? current_call : "ferry"; }
 
 void fy_set_error(const char *format, ...) {
-    int prefix = snprintf(last_message, sizeof last_message, "%s: ", current_call);
+    int prefix = snprintf(last_message, sizeof last_message, "%s: ", fy_call_name());
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(last_message + prefix, sizeof last_message - (size_t)prefix, format, arguments);
