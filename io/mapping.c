@@ -13,9 +13,9 @@
 #endif
 
 /* A huge page goes to the disk whole, so short runs would have it written many times. Unless they
- * lie close together: then the next few boxes will fill the gaps. */
+ * lie close together: then the next boxes fill the gaps before the system writes the pages out. */
 enum { HUGE_PAGE_BYTES = 2 << 20, LEAST_RUN_BYTES = 2 * HUGE_PAGE_BYTES };
-enum { LEAST_CLOSE_RUN_BYTES = HUGE_PAGE_BYTES / 8, MOST_SPREAD = 8 };
+enum { LEAST_CLOSE_RUN_BYTES = HUGE_PAGE_BYTES / 8, MOST_SPREAD = 32, SHARES_OF_MEMORY = 16 };
 
 typedef struct {
     const io_mapping *mapping;
@@ -98,7 +98,8 @@ bool io_write_mapped(io_mapping *mapping, int descriptor, const io_extent *exten
             j.run_bytes = io_min(j.run_bytes, box->stride[a]);
     const int64_t runs = bytes / j.run_bytes, first = offset_of_run(&j, 0);
     const int64_t span = offset_of_run(&j, runs - 1) + j.run_bytes - first;
-    const bool are_close = span <= MOST_SPREAD * bytes && bytes >= LEAST_RUN_BYTES;
+    const bool are_close = span <= MOST_SPREAD * bytes && bytes >= LEAST_RUN_BYTES &&
+                           span <= sysconf(_SC_PHYS_PAGES) * getpagesize() / SHARES_OF_MEMORY;
     if (j.run_bytes < (are_close ? LEAST_CLOSE_RUN_BYTES : LEAST_RUN_BYTES) ||
         extent->dtype != box->dtype)
         return false;
