@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import gaussian_filter
 
 from support.binding import BUILD, ROOT
 from support.manual import code_blocks
@@ -196,9 +197,8 @@ def test_the_manuals_program_on_files(prefix, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("main.c").write_text(code_blocks("docs/files.md", "c")[0])
     compile_and_run(prefix, ["cc", "-Wall", "-Werror"], "main.c", tmp_path / "main", "ferry-io")
-    assert_allclose(
-        pytest.importorskip("tifffile").imread("smooth.tif"), np.full((40, 60, 80), 7), 1e-6
-    )
+    expected = gaussian_filter(np.full((40, 60, 80), 7.0), (1, 2, 2), mode="constant")
+    assert_allclose(pytest.importorskip("tifffile").imread("smooth.tif"), expected, 1e-6)
 
 
 def test_the_manuals_mpi_program(prefix, tmp_path):
