@@ -23,7 +23,7 @@ import numpy as np
 import tifffile
 
 import ferry
-from timing import SEED, THREADS, Action, check, has, report, seconds, summarise, uses_gpu
+from timing import SEED, THREADS, best_seconds, check, has, report, seconds, summarise, uses_gpu
 
 BYTES = int(os.environ.get("FERRY_BENCH_MIB", 4096)) << 20
 COMMAND = Path(ferry.__file__).parents[2] / "bin" / "ferry"
@@ -52,16 +52,6 @@ def counts(size: int, plane: tuple[int, int]) -> Any:
 
 def draw_plane(draw: random.Random) -> tuple[int, int]:
     return round(2 ** draw.uniform(8, 11.3)), round(2 ** draw.uniform(8, 11.3))
-
-
-def best_of_two(action: Action) -> float:
-    """For the peers, which take seconds."""
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def tiff(name: str, **options: Any) -> Kind:
@@ -125,7 +115,7 @@ def upload(folder: Path, x: Any, kinds: list[Kind], suite: str) -> None:
         check(ferry.compute("all(a == b)", a=ours(path), b=wanted), name)
         own, case = seconds(functools.partial(ours, path)), f"{name} {x.shape}"
         report(f"{suite}, link", own, link, case, "the link")
-        report(suite, own, best_of_two(functools.partial(theirs, read, path)), case, "with CuPy")
+        report(suite, own, best_seconds(functools.partial(theirs, read, path)), case, "with CuPy")
         remove(path)
 
 
@@ -158,7 +148,7 @@ def run_compressed(folder: Path) -> None:
             return ferry.open(path).numpy()
 
         check(np.array_equal(ours(), x), name)
-        other = best_of_two(functools.partial(read, path))
+        other = best_seconds(functools.partial(read, path))
         report("compressed", seconds(ours), other, f"{name} {x.shape}", "its own library")
         remove(path)
 

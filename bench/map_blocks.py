@@ -3,13 +3,12 @@
 The output has the columns of ferry_bench's.
 """
 
-import time
 from typing import Any
 
 import numpy as np
 
 import ferry
-from timing import Action, check, report, uses_gpu
+from timing import best_seconds, check, report, uses_gpu
 
 SHAPE, HALO, SLAB = (2048, 1024, 1024), 8, 128
 
@@ -19,16 +18,6 @@ def difference(block: Any) -> Any:
 
     block = cupy.asarray(block)
     return block[2 * HALO :] - block[: -2 * HALO]
-
-
-def best_seconds(action: Action) -> float:
-    """Of two runs, since the first also maps the result's pages."""
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def main() -> None:

@@ -55,6 +55,16 @@ def seconds(action: Action, wait: Action = lambda: None, batch: int = 1) -> floa
     return statistics.median(times[1:])
 
 
+def best_seconds(action: Action) -> float:
+    """Of two runs, for work that takes seconds. The first may also map the result's pages."""
+    times = []
+    for _ in range(2):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
 def gpu_seconds(action: Action) -> float:
     """By CUDA's events, and behind other work, so that no call's time on the host counts."""
     import cupy
