@@ -9,7 +9,6 @@
 #include <random>
 #include <vector>
 
-extern "C" {}
 #ifdef BENCH_HAS_CUDA
 #include "plain.hpp"
 #endif
