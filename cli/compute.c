@@ -45,10 +45,7 @@ static input line_up(computation *c, ferry_shape shape, int64_t *bytes) {
     for (int i = c->request->operand_count - 1; i >= 0; i--) {
         const ferry_shape own = c->operands[i].view.shape;
         if (own.rank == 0 || own.rank > shape.rank) continue;
-        ferry_shape longer = {.rank = shape.rank};
-        for (int a = 0; a < shape.rank; a++)
-            longer.dim[a] = a < shape.rank - own.rank ? 1 : own.dim[a - shape.rank + own.rank];
-        c->operands[i].view = required(ferry_reshape(c->operands[i].view, longer, FERRY_ROW_MAJOR));
+        c->operands[i].view = with_rank(c->operands[i].view, shape.rank);
         *bytes += input_bytes(&c->inputs[i]);
         if (own.rank == shape.rank) like = c->inputs[i];
     }

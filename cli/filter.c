@@ -33,15 +33,12 @@ static ferry_status run(void *user) {
 
 /* One with fewer axes works on the last ones, as a 2-D kernel does on each slice. */
 static ferry_view open_kernel(const char *text, const input *in) {
-    const input kernel = input_open_other(text);
-    const ferry_shape own = kernel.view.shape;
-    ferry_shape shape = {.rank = in->view.shape.rank};
-    if (own.rank > shape.rank)
-        errx(EXIT_FAILED, "%s has %d axes, but %s has only %d", text, own.rank, in->name,
-             shape.rank);
-    for (int a = 0; a < shape.rank; a++)
-        shape.dim[a] = a < shape.rank - own.rank ? 1 : own.dim[a - shape.rank + own.rank];
-    return required(ferry_reshape(kernel.view, shape, FERRY_ROW_MAJOR));
+    const ferry_view kernel = input_open_other(text).view;
+    const int rank = in->view.shape.rank;
+    if (kernel.shape.rank > rank)
+        errx(EXIT_FAILED, "%s has %d axes, but %s has only %d", text, kernel.shape.rank, in->name,
+             rank);
+    return with_rank(kernel, rank);
 }
 
 static ferry_dtype usual_type(const job *j) {

@@ -79,6 +79,13 @@ input input_open(const request *r) {
     return in;
 }
 
+ferry_view with_rank(ferry_view view, int rank) {
+    const int added = rank - view.shape.rank;
+    ferry_shape shape = {.rank = rank};
+    for (int a = 0; a < rank; a++) shape.dim[a] = a < added ? 1 : view.shape.dim[a - added];
+    return required(ferry_reshape(view, shape, FERRY_ROW_MAJOR));
+}
+
 io_words array_words(const ferry_array_info *info, bool is_full) {
     io_words words;
     const char *byte_order = IO_IS_BIG_ENDIAN ? ", little-endian" : ", big-endian";

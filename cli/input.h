@@ -29,5 +29,8 @@ input input_open(const request *r);
 /* Any other file, such as a kernel. */
 input input_open_other(const char *text);
 
+/* Puts axes of length 1 before its own, as NumPy does to line arrays up. */
+ferry_view with_rank(ferry_view view, int rank);
+
 /* Such as "(2, 3) int16, C order". `is_full` adds the chunks, the compression and the spacing. */
 io_words array_words(const ferry_array_info *info, bool is_full);
