@@ -24,7 +24,7 @@ const io_format io_formats[IO_FORMATS] = {
     [IO_SLICES] = {"slices", "", TIFF_LIBRARIES, IO_SERIES, 3, io_list_slices, io_open_slices,
                    .close = io_close_slices},
     [IO_MAT_4] = {"mat 4", "", "", IO_NAMED_ARRAYS, 2, .list = io_list_mat4},
-    [IO_MAT_7_3] = {"mat 7.3", "", HDF5_LIBRARY, IO_NAMED_ARRAYS, 2, io_list_mat73, io_open_mat73,
+    [IO_MAT_7_3] = {"mat 7.3", "", HDF5_LIBRARY, IO_NAMED_ARRAYS, 2, io_list_mat73, io_open_hdf5,
                     .close = io_close_hdf5},
     [IO_OCTAVE_TEXT] = {"Octave's text", "", "", IO_NAMED_ARRAYS, 2, io_list_octave_text,
                         .open = io_open_octave_text},

@@ -99,8 +99,8 @@ typedef ferry_status io_writer(io_output *out);
 IO_OPTIONAL io_lister io_list_npy, io_list_raw, io_list_npz, io_list_mat4, io_list_mat5,
     io_list_mat73, io_list_octave_text, io_list_octave_binary, io_list_tiff, io_list_slices,
     io_list_hdf5, io_list_zarr, io_list_nifti, io_list_mrc, io_list_segy;
-IO_OPTIONAL io_opener io_open_npz, io_open_mat5, io_open_mat73, io_open_octave_text,
-    io_open_octave_binary, io_open_tiff, io_open_slices, io_open_hdf5, io_open_zarr, io_open_nifti;
+IO_OPTIONAL io_opener io_open_npz, io_open_mat5, io_open_octave_text, io_open_octave_binary,
+    io_open_tiff, io_open_slices, io_open_hdf5, io_open_zarr, io_open_nifti;
 IO_OPTIONAL io_closer io_close_npz, io_close_tiff, io_close_slices, io_close_hdf5;
 IO_OPTIONAL io_writer io_plan_npy, io_plan_raw, io_plan_mat, io_plan_tiff, io_plan_hdf5,
     io_plan_zarr, io_lay_out_npy, io_lay_out_raw, io_lay_out_mat, io_lay_out_tiff, io_lay_out_hdf5,

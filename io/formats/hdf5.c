@@ -112,7 +112,3 @@ ferry_status io_list_hdf5(io_file *file, const io_listing *listing) {
         return IO_FAIL("%s is damaged: %s", file->path, hdf5_cause().text);
     return w.status;
 }
-
-ferry_status io_open_hdf5(io_file *file, const io_array *array, io_access *access) {
-    return hdf5_access_dataset(file, array, access);
-}

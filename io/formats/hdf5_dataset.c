@@ -241,7 +241,8 @@ static ferry_status access_chunks(dataset *d, const ferry_array_info *info, bool
     return io_check_chunking(chunking);
 }
 
-ferry_status hdf5_access_dataset(io_file *file, const io_array *array, io_access *access) {
+/* For a column-major array, the dataset's axes are its first ones in reverse. */
+ferry_status io_open_hdf5(io_file *file, const io_array *array, io_access *access) {
     const ferry_array_info *info = &array->info;
     HDF5_CALLS;
     hid_t opened = -1;

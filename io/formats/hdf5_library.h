@@ -52,6 +52,3 @@ hid_t hdf5_type_of(ferry_dtype dtype, hid_t like, bool is_swapped);
 
 /* Sets the shape, type, chunks and compression, or else the kind. */
 void hdf5_describe(hid_t dataset, io_array *array);
-
-/* For a column-major array, the dataset's axes are its first ones in reverse. */
-ferry_status hdf5_access_dataset(io_file *file, const io_array *array, io_access *access);

@@ -153,7 +153,3 @@ ferry_status io_list_mat73(io_file *file, const io_listing *listing) {
     IO_TRY(hdf5_open(file, &opened));
     return list_group(&(walk){file, listing, 0}, opened, NULL, 0);
 }
-
-ferry_status io_open_mat73(io_file *file, const io_array *array, io_access *access) {
-    return hdf5_access_dataset(file, array, access);
-}
