@@ -15,6 +15,11 @@ ferry_status io_refuse_name(const io_output *out) {
                      out->info.name);
 }
 
+ferry_status io_refuse_type(const io_output *out, const char *owner) {
+    return IO_REFUSE(FERRY_TYPE_MISMATCH, "cannot write %s: %s has no %s, so take float32",
+                     out->draft.name, owner, ferry_dtype_name(out->info.dtype));
+}
+
 ferry_status io_reserve_values(io_output *out, int64_t offset) {
     out->extent = io_dense_extent(&out->info, out->info.dtype, offset);
     return io_resize(&out->draft, io_extent_end(&out->extent, out->info.shape));

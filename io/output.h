@@ -44,5 +44,8 @@ ferry_status io_refuse_to_lose(const io_output *out, const char *why);
 /* For a plan: refuses a name, which the format has no place for. */
 ferry_status io_refuse_name(const io_output *out);
 
+/* For a plan: refuses the array's type, which `owner`, such as "NumPy", does not have. */
+ferry_status io_refuse_type(const io_output *out, const char *owner);
+
 /* Makes the draft end with the output's values, which lie densely from `offset` on. */
 ferry_status io_reserve_values(io_output *out, int64_t offset);

@@ -39,9 +39,7 @@ static ferry_status plan_keeping(io_output *out) {
 
 ferry_status io_plan_mat(io_output *out) {
     ferry_array_info *info = &out->info;
-    if (!mat_type_of(info->dtype).class_number)
-        return IO_REFUSE(FERRY_TYPE_MISMATCH, "cannot write %s: MATLAB has no %s, so take float32",
-                         out->draft.name, ferry_dtype_name(info->dtype));
+    if (!mat_type_of(info->dtype).class_number) return io_refuse_type(out, "MATLAB");
     if (!mat_is_variable_name(info->name))
         return IO_REFUSE(FERRY_BAD_ARGUMENT, "'%s' is not a name that MATLAB allows for a variable",
                          info->name);

@@ -124,8 +124,7 @@ ferry_status io_plan_raw(io_output *out) {
 
 ferry_status io_plan_npy(io_output *out) {
     if (io_kind_of(out->info.dtype)) return io_plan_raw(out);
-    return IO_REFUSE(FERRY_TYPE_MISMATCH, "cannot write %s: NumPy has no %s, so take float32",
-                     out->draft.name, ferry_dtype_name(out->info.dtype));
+    return io_refuse_type(out, "NumPy");
 }
 
 ferry_status io_lay_out_raw(io_output *out) { return io_reserve_values(out, 0); }

@@ -212,9 +212,7 @@ ferry_status io_plan_tiff(io_output *out) {
     ferry_array_info *info = &out->info;
     info->order = FERRY_ROW_MAJOR;
     memset(info->chunk, 0, sizeof info->chunk);
-    if (!io_kind_of(info->dtype))
-        return IO_REFUSE(FERRY_TYPE_MISMATCH, "cannot write %s: TIFF has no %s, so take float32",
-                         out->draft.name, ferry_dtype_name(info->dtype));
+    if (!io_kind_of(info->dtype)) return io_refuse_type(out, "TIFF");
     const stack s = stack_of(info);
     if (s.pages == 0 || s.pages > MOST_PAGES || s.height > UINT32_MAX || s.width > UINT32_MAX)
         return IO_REFUSE(

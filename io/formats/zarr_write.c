@@ -95,9 +95,7 @@ static ferry_status find_group(const io_output *out, bool *is_group) {
 ferry_status io_plan_zarr(io_output *out) {
     ferry_array_info *info = &out->info;
     info->order = FERRY_ROW_MAJOR;
-    if (!io_kind_of(info->dtype))
-        return IO_REFUSE(FERRY_TYPE_MISMATCH, "cannot write %s: Zarr has no %s, so take float32",
-                         out->draft.name, ferry_dtype_name(info->dtype));
+    if (!io_kind_of(info->dtype)) return io_refuse_type(out, "Zarr");
     if (!info->chunk[0]) choose_chunks(info);
     const zarr_layout layout = layout_of(out);
     IO_TRY(io_check_chunking(&layout.chunking));
