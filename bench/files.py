@@ -28,13 +28,25 @@ from timing import SEED, THREADS, best_seconds, check, has, report, seconds, sum
 BYTES = int(os.environ.get("FERRY_BENCH_MIB", 4096)) << 20
 COMMAND = Path(ferry.__file__).parents[2] / "bin" / "ferry"
 CUPY_JOB = """
-import sys, time, cupy, tifffile
+import sys, time, cupy, numpy, {module}
 from cupyx.scipy import ndimage
+_, scan, result = sys.argv
 start = time.perf_counter()
-smooth = ndimage.gaussian_filter(cupy.asarray(tifffile.imread(sys.argv[1])), 2)
-tifffile.imwrite(sys.argv[2], smooth.get())
+smooth = ndimage.gaussian_filter(cupy.asarray({read}), 2).get()
+{write}
 print(time.perf_counter() - start)
 """
+# For each ending: the module, and how a script reads and writes with it.
+SCRIPTS = {
+    ".tif": ("tifffile", "tifffile.imread(scan)", "tifffile.imwrite(result, smooth)"),
+    ".h5": (
+        "h5py",
+        "h5py.File(scan)['data'][()]",
+        "with h5py.File(result, 'w') as file: file['data'] = smooth",
+    ),
+    ".npy": ("numpy", "numpy.load(scan)", "numpy.save(result, smooth)"),
+    ".zarr": ("zarr", "zarr.open_array(scan)[:]", "zarr.create_array(result, data=smooth)"),
+}
 
 # A file's name, what writes it, and what reads it best.
 Kind = tuple[str, Callable[[Path, Any], object], Callable[[Path], Any]]
@@ -161,22 +173,36 @@ def run_program(*words: object, **environment: str) -> tuple[float, str]:
     return time.perf_counter() - start, printed
 
 
-def run_filter(folder: Path) -> None:
-    """Each is timed as a whole process, from its second run on."""
-    scan, own_result, other_result = folder / "in.tif", folder / "ours.tif", folder / "theirs.tif"
-    tifffile.imwrite(scan, x := counts(BYTES, (2048, 2048)))
+def filter_file(scan: Path, x: Any, suite: str, turns: int) -> None:
+    """Each is timed as a whole process. Earlier turns fill the caches of kernels."""
+    own_result, other_result = scan.with_stem("ours"), scan.with_stem("theirs")
+    module, read, write = SCRIPTS[scan.suffix]
+    script = CUPY_JOB.format(module=module, read=read, write=write)
+    ferry.save(scan, x)
     for turn in range(2):
-        for result in (own_result, other_result) if turn else ():
-            remove(result)
+        if turn:
+            remove(own_result)
         own, _ = run_program(COMMAND, "filter", scan, own_result, "--gaussian", 2, "--quiet")
-        other, job = run_program(sys.executable, "-c", CUPY_JOB, scan, other_result)
+    for turn in range(turns):
+        if turn:
+            remove(other_result)
+        other, job = run_program(sys.executable, "-c", script, scan, other_result)
     # CuPy truncates after each axis.
     worst = ferry.compute("max(abs(a - b))", a=ferry.open(own_result), b=ferry.open(other_result))
-    check(int(worst) <= 3, "filter")
-    report("filter", own, other, x.shape, "Python with CuPy")
-    report("filter", own, float(job), x.shape, "the same without its imports")
+    check(int(worst) <= 3, case := f"{scan.suffix} {x.shape}")
+    report(suite, own, other, case, "Python with CuPy")
+    report(f"{suite}, no imports", own, float(job), case, "the same without its imports")
     for path in (scan, own_result, other_result):
         remove(path)
+
+
+def run_filter(folder: Path) -> None:
+    filter_file(folder / "in.tif", counts(BYTES, (2048, 2048)), "filter", turns=2)
+    draw = random.Random(SEED)
+    for ending in 2 * [ending for ending, script in SCRIPTS.items() if has(script[0])]:
+        filter_file(
+            folder / f"in{ending}", counts(BYTES, draw_plane(draw)), "drawn filter", turns=1
+        )
 
 
 def peak_mebibytes(*words: object, **environment: str) -> tuple[float, float]:
@@ -191,10 +217,13 @@ def peak_mebibytes(*words: object, **environment: str) -> tuple[float, float]:
 
 
 def run_sinograms(folder: Path) -> None:
-    for ending in (".tif", ".h5", ".zarr"):
+    draw = random.Random(SEED)
+    for ending in 2 * list(SCRIPTS):
         scan, sinograms, times = folder / f"in{ending}", folder / f"out{ending}", []
-        for size, side in ((BYTES // 10, 950), (BYTES, 2048)):
-            ferry.save(scan, x := counts(size, (side // 2, side)))
+        rows, columns = draw_plane(draw)
+        for share in (0.1, 1):
+            plane = round(rows * share ** (1 / 3)), round(columns * share ** (1 / 3))
+            ferry.save(scan, x := counts(round(BYTES * share), plane))
             limit = max(x.nbytes // 10 >> 20, 1)
             job = COMMAND, "convert", scan, sinograms, "--permute", "1,0,2", "--quiet"
             took, peak = peak_mebibytes(*job, FERRY_MEMORY_MIB=str(limit))
@@ -207,7 +236,13 @@ def run_sinograms(folder: Path) -> None:
             times.append(took / x.nbytes * BYTES)
             remove(scan)
             remove(sinograms)
-        report("sinograms", times[1], times[0], ending, "ten files of a tenth of the size")
+        report(
+            "sinograms",
+            times[1],
+            times[0],
+            f"{ending} {x.shape}",
+            "ten files of a tenth of the size",
+        )
 
 
 def main(names: list[str]) -> None:
