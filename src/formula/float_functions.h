@@ -7,6 +7,8 @@
 #define FERRY_MATH_ FY_MATH
 #include <ferry/detail/complex_functions.h>
 
+FY_INLINE FY_PAIR FY_OF_REAL(pair)(FY_REAL re, FY_REAL im) { return FY_OF_PAIR(complex)(re, im); }
+
 FY_INLINE FY_REAL FY_OF_REAL(remainder)(FY_REAL a, FY_REAL b) {
     const FY_REAL rest = FY_MATH(fmod)(a, b);
     return rest == 0 ? FY_MATH(copysign)((FY_REAL)0, b) : (rest < 0) != (b < 0) ? rest + b : rest;

@@ -13,6 +13,8 @@ typedef int64_t fy_part_I64;
 typedef uint64_t fy_part_U64;
 typedef float fy_part_F32, fy_part_C64;
 typedef double fy_part_F64, fy_part_C128;
+typedef fy_C64 fy_pair_of_F32;
+typedef fy_C128 fy_pair_of_F64;
 
 FY_INLINE int fy_is_negative_I32(int32_t a) { return a < 0; }
 FY_INLINE int fy_is_negative_I64(int64_t a) { return a < 0; }

@@ -9,6 +9,7 @@ typedef enum {
     FY_ARITHMETIC, /* a bool counts as an integer, and so does the result */
     FY_BITWISE,    /* the same, but bools give a bool */
     FY_PART,       /* as arithmetic, but a complex argument gives a real result */
+    FY_PAIRING,    /* takes reals, and gives a complex number */
     FY_CHOICE,     /* gives one of its arguments */
     FY_BRANCH,     /* a choice, whose first argument is a condition */
     FY_PREDICATE,  /* gives a bool */
@@ -51,6 +52,7 @@ typedef enum {
     X(T, REAL, "real", 1, FY_PART, 0, IS(a), IS(a), IS(a.re))                                      \
     X(T, IMAG, "imag", 1, FY_PART, 0, IS(0), IS(0), IS(a.im))                                      \
     X(T, ANGLE, "angle", 1, FY_PART, 40, NO, IS(atan2##S((fy_##T)0, a)), IS(fy_carg_##T(a)))               \
+    X(T, COMPLEX, "complex", 2, FY_PAIRING, 0, NO, IS(fy_pair_##T(a, b)), NO)                      \
     X(T, CONJ, "conj conjugate", 1, FY_ARITHMETIC, 1, IS(a), IS(a), IS(fy_conj_##T(a)))            \
                                                                                                    \
     X(T, EQUAL, "==", 2, FY_PREDICATE, 1,                                                          \
@@ -159,6 +161,7 @@ typedef enum {
 #define FY_GIVES_FY_ARITHMETIC(T) fy_##T
 #define FY_GIVES_FY_BITWISE(T) fy_##T
 #define FY_GIVES_FY_PART(T) fy_part_##T
+#define FY_GIVES_FY_PAIRING(T) fy_pair_of_##T
 #define FY_GIVES_FY_CHOICE(T) fy_##T
 #define FY_GIVES_FY_BRANCH(T) fy_##T
 #define FY_GIVES_FY_PREDICATE(T) fy_I32

@@ -16,6 +16,8 @@ typedef struct {
     const ferry_operand *operands;
     int operand_count, depth;
     fy_token token; /* the next one */
+    int definitions;
+    int16_t value; /* the term that was parsed last */
 } parser;
 
 #define MISTAKE(p, token, ...) fy_fail_at((p)->syntax, token, FERRY_BAD_ARGUMENT, __VA_ARGS__)
@@ -64,13 +66,12 @@ static ferry_status close_parenthesis(parser *p, fy_token opening) {
     return accept(p, ")") ? FERRY_OK : unexpected(p, p->token, "an operator or ')'");
 }
 
-static int16_t last_term(const parser *p) { return (int16_t)(p->syntax->count - 1); }
-
 static ferry_status add(parser *p, const fy_term *term) {
     if (p->syntax->count == FY_MOST_TERMS)
         return MISTAKE(p, term->token, "is beyond the limit of %d values and operations",
                        FY_MOST_TERMS);
-    p->syntax->term[p->syntax->count++] = *term;
+    p->value = (int16_t)p->syntax->count++;
+    p->syntax->term[p->value] = *term;
     return FERRY_OK;
 }
 
@@ -82,6 +83,19 @@ static fy_reduction reduction_named(const parser *p, fy_token name) {
 
 static ferry_status parse_from(parser *p, precedence least);
 
+static bool use_definition(parser *p, fy_token name) {
+    for (int i = p->definitions - 1; i >= 0; i--) {
+        fy_definition *definition = &p->syntax->definition[i];
+        if (definition->name.length != name.length ||
+            memcmp(text_of(p, definition->name), text_of(p, name), (size_t)name.length) != 0)
+            continue;
+        definition->is_used = true;
+        p->value = definition->term;
+        return true;
+    }
+    return false;
+}
+
 static ferry_status parse_name(parser *p, fy_token name) {
     static const struct {
         const char *name;
@@ -92,6 +106,7 @@ static ferry_status parse_name(parser *p, fy_token name) {
                      {"nan", FERRY_F64, NAN},
                      {"True", FERRY_BOOL, 1},
                      {"False", FERRY_BOOL, 0}};
+    if (use_definition(p, name)) return FERRY_OK;
     for (int i = 0; i < p->operand_count; i++) {
         if (!spells(p, name, p->operands[i].name)) continue;
         p->syntax->used |= (uint64_t)1 << i;
@@ -144,7 +159,7 @@ static ferry_status parse_call(parser *p, fy_token name) {
     int given = 0;
     for (; !spells(p, p->token, ")") && (given == 0 || accept(p, ",")); given++) {
         FY_TRY(parse_from(p, COMPARISON));
-        if (given < arity) term.argument[given] = last_term(p);
+        if (given < arity) term.argument[given] = p->value;
     }
     FY_TRY(close_parenthesis(p, opening));
     if (given == arity) return add(p, &term);
@@ -157,10 +172,9 @@ static ferry_status parse_value(parser *p) {
     if (*text == '-' || *text == '+' || *text == '~') {
         FY_TRY(parse_from(p, SIGN));
         const int operation = *text == '-' ? FY_NEGATIVE : *text == '+' ? FY_POSITIVE : FY_INVERT;
-        return add(p, &(fy_term){.kind = FY_CALL,
-                                 .token = token,
-                                 .which = operation,
-                                 .argument = {last_term(p)}});
+        return add(
+            p, &(fy_term){
+                   .kind = FY_CALL, .token = token, .which = operation, .argument = {p->value}});
     }
     if (*text == '(') {
         FY_TRY(parse_from(p, COMPARISON));
@@ -208,11 +222,11 @@ static ferry_status parse_from(parser *p, precedence least) {
     for (precedence level, earlier = NOT_BINARY; (level = next_operator(p, &operation)) >= least;
          earlier = level) {
         fy_term term = {
-            .kind = FY_CALL, .token = take(p), .which = (int)operation, .argument = {last_term(p)}};
+            .kind = FY_CALL, .token = take(p), .which = (int)operation, .argument = {p->value}};
         if (level == COMPARISON && earlier == COMPARISON)
             return MISTAKE(p, term.token, "follows another comparison; write (a < b) & (b < c)");
         FY_TRY(parse_from(p, level == POWER ? SIGN : level + 1));
-        term.argument[1] = last_term(p);
+        term.argument[1] = p->value;
         FY_TRY(add(p, &term));
     }
     p->depth--;
@@ -232,18 +246,46 @@ static ferry_status parse_reduction(parser *p) {
     return MISTAKE(p, name, "is a reduction, which must be the outermost call");
 }
 
+static bool comes_second(const parser *p, const char *word) {
+    return spells(p, fy_next_token(p->syntax->text, p->token.start + p->token.length), word);
+}
+
+/* With no ';' to follow, the '=' is more likely a mistake for '=='. */
+static bool starts_definition(const parser *p) {
+    const char *text = text_of(p, p->token);
+    return fy_is_letter(*text) && comes_second(p, "=") && strchr(text, ';');
+}
+
+static ferry_status parse_definition(parser *p) {
+    const fy_token name = take(p);
+    if (p->definitions == FY_MOST_DEFINITIONS)
+        return MISTAKE(p, name, "is beyond the limit of %d definitions", FY_MOST_DEFINITIONS);
+    take(p);
+    FY_TRY(parse_from(p, COMPARISON));
+    p->syntax->definition[p->definitions++] = (fy_definition){name, p->value, false};
+    return accept(p, ";") ? FERRY_OK : unexpected(p, p->token, "an operator or ';'");
+}
+
+static ferry_status parse_result(parser *p) {
+    p->syntax->reduction = comes_second(p, "(") ? reduction_named(p, p->token) : FY_NO_REDUCTION;
+    if (p->syntax->reduction != FY_NO_REDUCTION) return parse_reduction(p);
+    FY_TRY(parse_from(p, COMPARISON));
+    return p->token.length == 0 ? FERRY_OK : unexpected(p, p->token, "an operator");
+}
+
 ferry_status fy_parse(fy_syntax *syntax, const char *text, const ferry_operand *operands,
                       int count) {
     if (strnlen(text, FY_MOST_FORMULA_BYTES + 1) > FY_MOST_FORMULA_BYTES)
         return FY_FAIL(FERRY_BAD_ARGUMENT, "the formula is longer than the limit of %d bytes",
                        FY_MOST_FORMULA_BYTES);
-    parser p = {syntax, operands, count, 0, fy_next_token(text, 0)};
+    parser p = {syntax, operands, count, 0, fy_next_token(text, 0), 0, 0};
     syntax->text = text;
     syntax->used = 0;
     syntax->count = 0;
-    const bool is_call = spells(&p, fy_next_token(text, p.token.start + p.token.length), "(");
-    syntax->reduction = is_call ? reduction_named(&p, p.token) : FY_NO_REDUCTION;
-    if (syntax->reduction != FY_NO_REDUCTION) return parse_reduction(&p);
-    FY_TRY(parse_from(&p, COMPARISON));
-    return p.token.length == 0 ? FERRY_OK : unexpected(&p, p.token, "an operator");
+    while (starts_definition(&p)) FY_TRY(parse_definition(&p));
+    FY_TRY(parse_result(&p));
+    for (int i = 0; i < p.definitions; i++)
+        if (!syntax->definition[i].is_used)
+            return MISTAKE(&p, syntax->definition[i].name, "is defined, but never used");
+    return FERRY_OK;
 }

@@ -5,7 +5,12 @@
 #include "formula/operations.h"
 #include "view/error.h"
 
-enum { FY_MOST_FORMULA_BYTES = 16384, FY_MOST_TERMS = 1024, FY_MOST_NESTING = 64 };
+enum {
+    FY_MOST_FORMULA_BYTES = 16384,
+    FY_MOST_TERMS = 1024,
+    FY_MOST_NESTING = 64,
+    FY_MOST_DEFINITIONS = 256
+};
 
 typedef enum {
     FY_NO_REDUCTION,
@@ -36,7 +41,14 @@ typedef struct {
     fy_element value; /* of a literal */
 } fy_term;
 
-/* Each term follows its arguments, so the last is the root. */
+/* The "t = a * b;" before a formula. */
+typedef struct {
+    fy_token name;
+    int16_t term;
+    bool is_used;
+} fy_definition;
+
+/* Each term follows its arguments and leads to the root, which is the last. */
 typedef struct {
     const char *text;
     fy_reduction reduction;
@@ -44,6 +56,7 @@ typedef struct {
     uint64_t used; /* a bit for each operand that the text names */
     int count;
     fy_term term[FY_MOST_TERMS];
+    fy_definition definition[FY_MOST_DEFINITIONS];
 } fy_syntax;
 
 /* The operands have distinct names. Their views are not read. */

@@ -155,6 +155,7 @@ static fy_value operate(builder *b, fy_operation operation, ferry_dtype type,
     result.dtype = facts->rule == FY_PREDICATE                     ? FERRY_I32
                    : facts->rule == FY_PART && fy_is_complex(type) ? fy_part_type(type)
                                                                    : type;
+    if (facts->rule == FY_PAIRING) result.dtype = type == FERRY_F64 ? FERRY_C128 : FERRY_C64;
     if (result.dtype == FERRY_U64) fy_bound_type(&result, FERRY_U64);
     fy_step step = {FY_STEP_OPERATE, (uint8_t)operation, (uint16_t)result.dtype, {0}};
     fy_element numbers[FY_MOST_ARGUMENTS] = {{{0}}};
@@ -174,7 +175,7 @@ static fy_value operate(builder *b, fy_operation operation, ferry_dtype type,
 
 static bool gives_bool(const fy_operation_facts *facts, const fy_value *arguments) {
     if (facts->rule == FY_PREDICATE || facts->rule == FY_LOGICAL) return true;
-    bool has_only_bools = facts->rule != FY_ARITHMETIC && facts->rule != FY_PART;
+    bool has_only_bools = facts->rule == FY_BITWISE || facts->rule >= FY_CHOICE;
     for (int i = 0; i < facts->arity; i++) has_only_bools &= arguments[i].is_bool;
     return has_only_bools;
 }

@@ -170,3 +170,42 @@ def test_the_flat_field_example(device, data, tmp_path, language):
     np.testing.assert_allclose(
         np.fromfile(result, "float32").reshape(raw.shape), expected, 1e-6, 1e-6
     )
+
+
+def test_definitions_are_worked_out_once(device):
+    x, y = np.random.default_rng(1).random((2, 50, 7))
+    a, b = ferry.asarray(x), ferry.asarray(y)
+    got = ferry.compute("d = a - b; s = d * d; sum(s / (1 + s))", a=a, b=b, axis=0)
+    np.testing.assert_allclose(got.numpy(), ((x - y) ** 2 / (1 + (x - y) ** 2)).sum(0))
+    # Written out, this would have 2 ** 60 terms.
+    doubled = ferry.compute("a = a + a;" * 60 + "a", a=a)
+    np.testing.assert_array_equal(doubled.numpy(), x * 2**60)
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("t = a; a + 1", "column 1: 't' is defined, but never used"),
+        ("t = t; t", "column 5: 't' is not the name"),
+        ("t = sum(a); t", "outermost"),
+        ("t = a t;", "an operator or ';'"),
+        ("t = a;", "a value"),
+        ("a = a;" * 257 + "a", "limit of 256 definitions"),
+    ],
+)
+def test_a_bad_definition_is_refused(formula, words):
+    with pytest.raises(ValueError, match=words):
+        ferry.compute(formula, a=np.ones(3))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "wanted"), [("bool", "c8"), ("int16", "c8"), ("float32", "c8"), ("float64", "c16")]
+)
+def test_complex_joins_two_reals(device, dtype, wanted):
+    x = np.arange(300).astype(dtype)
+    got = ferry.compute("complex(a, where(a > 0, inf, a))", a=ferry.asarray(x)).numpy()
+    expected = x.astype(wanted)
+    expected.imag = np.where(x > 0, np.inf, 0)
+    np.testing.assert_array_equal(got, expected, strict=True)
+    with pytest.raises(TypeError, match="takes no complex"):
+        ferry.compute("complex(a, 1j)", a=x)
