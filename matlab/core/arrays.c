@@ -1,13 +1,13 @@
 /* Making, moving and rearranging arrays. */
 #include "commands.h"
 
-/* The interpreter's own name for a type, read from an empty array in output 1. */
-static mxArray *class_name(const ferry_mex_call *call, ferry_dtype dtype) {
-    ferry_mex_output(call, 1, dtype, FERRY_SHAPE(0));
-    char name[32];
-    snprintf(name, sizeof name, "%s%s", mxIsComplex(call->plhs[1]) ? "complex " : "",
-             mxGetClassName(call->plhs[1]));
-    return mxCreateString(name);
+static const char *class_name(ferry_dtype dtype) {
+    static const char *const names[FERRY_C128 + 1] = {[FERRY_BOOL] = "logical",
+                                                      [FERRY_F32] = "single",
+                                                      [FERRY_F64] = "double",
+                                                      [FERRY_C64] = "complex single",
+                                                      [FERRY_C128] = "complex double"};
+    return names[dtype] ? names[dtype] : ferry_dtype_name(dtype);
 }
 
 /* [size, class, place] = describe(array) */
@@ -19,7 +19,7 @@ void describe_command(const ferry_mex_call *call) {
     char place[32] = "the CPU";
     if (array.place >= FERRY_GPU(0))
         snprintf(place, sizeof place, "GPU %d", array.place - FERRY_GPU(0));
-    if (call->nlhs > 1) call->plhs[1] = class_name(call, array.dtype);
+    if (call->nlhs > 1) call->plhs[1] = mxCreateString(class_name(array.dtype));
     if (call->nlhs > 2) call->plhs[2] = mxCreateString(place);
 }
 
@@ -47,7 +47,9 @@ static void give(const ferry_mex_call *call, ferry_view values, ferry_shape size
 /* convert(values, type) */
 void convert_command(const ferry_mex_call *call) {
     const ferry_view values = array_input(call, 1);
-    const ferry_place place = mxIsClass(call->prhs[1], "ferry.Array") ? values.place : FERRY_AUTO;
+    const ferry_place place = !mxIsNumeric(call->prhs[1]) && mxIsClass(call->prhs[1], "ferry.Array")
+                                  ? values.place
+                                  : FERRY_AUTO;
     ferry_mex_check(
         ferry_copy(array_output(call, type_input(call, 2), values.shape, place), values, NULL));
 }
