@@ -164,6 +164,10 @@ FERRY_API void ferry_free(ferry_view *view);
  * has run. */
 FERRY_API void ferry_free_async(ferry_view *view, ferry_stream stream);
 
+/* Lets new memory outlive the FERRY_MEX call, if any, during which this thread allocated it. It is
+ * for an interpreter's own types, whose code a MEX file may call. */
+FERRY_API void ferry_detach(ferry_view view);
+
 /* Freed arrays are kept for reuse, in each place up to FERRY_CACHE_MIB, or else 2 GiB or an eighth
  * of its memory. This gives them back, with idle scratch, as Ferry does before it runs out. */
 FERRY_API void ferry_free_cached(void);

@@ -33,3 +33,5 @@ void ferry_release_(const void *owner) {
 void ferry_hand_over_(uint64_t ticket, const ferry_pipeline *pipeline, const void *owner) {
     fy_change_owner(pipeline ? fy_pipeline_ticket(pipeline) : ticket, (uintptr_t)owner);
 }
+
+void ferry_detach(ferry_view view) { ferry_hand_over_(view.private_ticket, NULL, NULL); }
