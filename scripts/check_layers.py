@@ -23,7 +23,7 @@ BELOW = {
     "mex": ["launch", "pipeline"],
 }
 PURE_LAYERS = ["view", "formula", "plan"]
-FRONT_ENDS = ["bench", "cli", "examples", "io", "matlab", "mpi", "python"]
+FRONT_ENDS = ["bench", "cli", "examples", "io", "matlab", "mpi", "octave", "python"]
 TABLE = "backend/table.h"
 
 SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
