@@ -1,0 +1,3 @@
+function r = interp3(varargin)
+r = interpolatedOnGrid('interp3', varargin);
+end

@@ -1,0 +1,3 @@
+function r = interpn(varargin)
+r = interpolatedOnGrid('interpn', varargin);
+end
