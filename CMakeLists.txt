@@ -27,6 +27,7 @@ if(FERRY_COMMAND)
     add_subdirectory(cli)
 endif()
 add_subdirectory(matlab matlab-work)
+add_subdirectory(octave octave-work)
 include(cmake/install.cmake)
 
 if(FERRY_PYTHON)

@@ -17,11 +17,8 @@ add_custom_target(ferry_matlab
     COMMAND ${cmake} chdir ${stage} matlab -batch ferry.internal.build
     DEPENDS ferry_matlab_files VERBATIM)
 
-string(TIMESTAMP today %Y-%m-%d)
-configure_file(package/DESCRIPTION.in ferry/DESCRIPTION)
-configure_file(${PROJECT_SOURCE_DIR}/LICENSE ferry/COPYING COPYONLY)
 set(werror $<$<BOOL:${FERRY_WERROR}>:,'-Werror'>)
-add_custom_target(ferry_octave
+add_custom_target(ferry_octave_package
     # Octave 7 warns that +ferry/zeros.m shadows zeros, though it does not. A folder avoids that.
     COMMAND ${cmake} make_directory ${stage}/+ferry/@zeros
     COMMAND ${cmake} rename ${stage}/+ferry/zeros.m ${stage}/+ferry/@zeros/zeros.m
@@ -29,7 +26,4 @@ add_custom_target(ferry_octave
     COMMAND ${cmake} make_directory ${stage}/+ferry/+Array
     COMMAND ${cmake} chdir ${stage} octave-cli --norc --no-history
             --eval "ferry.internal.build('-Wall','-Wextra','-Wno-unused-parameter'${werror})"
-    COMMAND ${cmake} rm -rf ferry/inst
-    COMMAND ${cmake} copy_directory ${stage} ferry/inst
-    COMMAND ${cmake} tar czf ${PROJECT_BINARY_DIR}/ferry-octave-${PROJECT_VERSION}.tar.gz ferry
     DEPENDS ferry_matlab_files VERBATIM)

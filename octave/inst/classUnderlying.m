@@ -1,0 +1,4 @@
+function name = classUnderlying(x)
+% classUnderlying  The same as underlyingType.
+name = underlyingType(x);
+end
