@@ -53,11 +53,11 @@ static inline const mxArray *ferry_mex_argument_(const ferry_mex_call *call, int
     return call->prhs[index];
 }
 
-/* A read-only, dense, column-major view of an input, counted from 0. It may be a ferry.Array, which
- * stays where it is. Its class must be `dtype`, and its shape is given `rank` axes by adding or
- * dropping lengths of 1; zero accepts any class, or any rank. Rank 1 takes a row or a column.
- * Nothing is copied, except a real input where `dtype` is its complex twin. Under FERRY_CHECKED, a
- * write to it is undone and raises an error. */
+/* A read-only, dense, column-major view of an input, counted from 0. It may be a ferry.Array or
+ * Octave's gpuArray, which stays where it is. Its class must be `dtype`, and its shape is given
+ * `rank` axes by adding or dropping lengths of 1; zero accepts any class, or any rank. Rank 1 takes
+ * a row or a column. Nothing is copied, except a real input where `dtype` is its complex twin.
+ * Under FERRY_CHECKED, a write to it is undone and raises an error. */
 static inline ferry_view ferry_mex_input(const ferry_mex_call *call, int index, ferry_dtype dtype,
                                          int rank) {
     ferry_view view = ferry_view_of_mx_(ferry_mex_argument_(call, index), index + 1);
@@ -76,7 +76,7 @@ static inline ferry_view ferry_mex_input(const ferry_mex_call *call, int index, 
 }
 
 /* The same view, but writable, to update a ferry.Array in place. That class is a handle, so every
- * variable that names the array sees the change. An ordinary array is refused. */
+ * variable that names the array sees the change. Any other array is refused. */
 static inline ferry_view ferry_mex_in_place(const ferry_mex_call *call, int index,
                                             ferry_dtype dtype, int rank) {
     const mxArray *array = ferry_mex_argument_(call, index);
@@ -111,14 +111,22 @@ static inline ferry_view ferry_mex_output(const ferry_mex_call *call, int index,
     return ferry_wrap(mxGetData(array), dtype, shape, FERRY_COL_MAJOR, FERRY_HOST);
 }
 
-/* The same, but the output is a ferry.Array in `place`. */
+/* The same, but the output is a ferry.Array in `place`. If an input is a gpuArray, it is one too,
+ * provided that `place` is where gpuArrays lie. */
 static inline ferry_view ferry_mex_output_array(const ferry_mex_call *call, int index,
                                                 ferry_dtype dtype, ferry_shape shape,
                                                 ferry_place place) {
     ferry_check_output_(index, dtype, shape);
     const ferry_view owner = ferry_alloc(dtype, shape, FERRY_COL_MAJOR, place);
     ferry_mex_check(owner.status);
-    if (index == 0 || index < call->nlhs) call->plhs[index] = ferry_create_object_(owner);
+    bool is_gpu_array = false;
+    for (int i = 0; i < call->nrhs && !is_gpu_array; i++)
+        is_gpu_array = ferry_is_gpu_array_(call->prhs[i]) &&
+                       ferry_view_of_mx_(call->prhs[i], i + 1).place == owner.place;
+    if (index == 0 || index < call->nlhs)
+        call->plhs[index] = is_gpu_array
+                                ? ferry_ask_gpu_array_("adopt view", ferry_handle_for_(owner))
+                                : ferry_create_object_(owner);
     return ferry_select(owner, "...");
 }
 

@@ -40,6 +40,16 @@ classdef Array < ferry.internal.Values
       h = ferry.internal.core('gather', d);
     end
 
+    function g = gpuArray(d)
+      % G = gpuArray(D) is a gpuArray with the same values.
+      if exist('OCTAVE_VERSION', 'builtin')
+        size(d);  % refuses a deleted array
+        g = feval('__gpuArray__', 'copy view', d.Handle);
+      else
+        g = gpuArray(gather(d));
+      end
+    end
+
     function r = copy(d)
       % E = copy(D) is a new array with the same values.
       r = ferry.internal.core('convert', d, d);

@@ -16,7 +16,9 @@ static inline ferry_view array_input(const ferry_mex_call *call, int index) {
 
 static inline ferry_view array_output(const ferry_mex_call *call, ferry_dtype dtype,
                                       ferry_shape shape, ferry_place place) {
-    return ferry_mex_output_array(call, 0, dtype, shape, place);
+    /* With no inputs to go by, it is a ferry.Array even if it is made from a gpuArray. */
+    const ferry_mex_call outputs = {call->nlhs, call->plhs, 0, NULL};
+    return ferry_mex_output_array(&outputs, 0, dtype, shape, place);
 }
 
 /* A vector of up to FERRY_MAX_RANK whole numbers. */

@@ -113,13 +113,33 @@ static inline ferry_view ferry_view_of_object_(const mxArray *object, int number
     return ferry_reshape(view, shape, FERRY_COL_MAJOR);
 }
 
+/* Ferry's own, in Octave. There a range may have no class name. */
+static inline bool ferry_is_gpu_array_(const mxArray *array) {
+#ifdef FERRY_IS_OCTAVE_
+    const char *name = mxGetClassName(array);
+    return name && strcmp(name, "gpuArray") == 0;
+#else
+    return false;
+#endif
+}
+
+static inline mxArray *ferry_ask_gpu_array_(const char *action, const mxArray *argument) {
+    mxArray *arguments[] = {mxCreateString(action), (mxArray *)argument}, *answer = NULL;
+    mexCallMATLAB(1, &answer, 2, arguments, "__gpuArray__");
+    return answer;
+}
+
+static inline mxArray *ferry_handle_for_(ferry_view owner) {
+    mxArray *handle = mxCreateNumericMatrix(1, sizeof owner, mxUINT8_CLASS, mxREAL);
+    memcpy(mxGetData(handle), &owner, sizeof owner);
+    return handle;
+}
+
 /* Hands the memory over to a new ferry.Array. */
 static inline mxArray *ferry_create_object_(ferry_view owner) {
     const char *field = "ferryHandle";
-    mxArray *handle = mxCreateNumericMatrix(1, sizeof owner, mxUINT8_CLASS, mxREAL);
     mxArray *argument = mxCreateStructMatrix(1, 1, 1, &field), *object = NULL;
-    memcpy(mxGetData(handle), &owner, sizeof owner);
-    mxSetField(argument, 0, field, handle);
+    mxSetField(argument, 0, field, ferry_handle_for_(owner));
     mexCallMATLAB(1, &object, 1, &argument, "ferry.Array");
     ferry_hand_over_(owner.private_ticket, NULL, NULL);
     return object;
@@ -139,6 +159,11 @@ static inline ferry_dtype ferry_dtype_of_mx_(const mxArray *array, int number) {
 }
 
 static inline ferry_view ferry_view_of_mx_(const mxArray *array, int number) {
+    if (ferry_is_gpu_array_(array)) {
+        ferry_view view;
+        memcpy(&view, mxGetData(ferry_ask_gpu_array_("view", array)), sizeof view);
+        return view;
+    }
     if (!mxIsNumeric(array) && mxIsClass(array, "ferry.Array"))
         return ferry_view_of_object_(array, number);
     const ferry_dtype dtype = ferry_dtype_of_mx_(array, number);
