@@ -29,7 +29,8 @@ octave_type octave_type_of(const char *name) {
                  {"struct", OCTAVE_STRUCT_ARRAY},
                  {"class", OCTAVE_OBJECT},
                  {"function handle", OCTAVE_HANDLE},
-                 {"lazy_index", OCTAVE_INDEX}};
+                 {"lazy_index", OCTAVE_WRAPPER},
+                 {"gpuArray", OCTAVE_WRAPPER}};
     accept(&name, "global ");
     accept(&name, "null_");
     const bool is_sparse = accept(&name, "sparse ");
@@ -81,14 +82,14 @@ octave_place octave_inside(const octave_place *place, const io_listing *listing,
                           .count = count,
                           .field = place->kind == OCTAVE_STRUCT_ARRAY ? own_name : NULL,
                           .is_listed = place->is_listed &&
-                                       (kind == OCTAVE_INDEX ||
+                                       (kind == OCTAVE_WRAPPER ||
                                         (has_names && io_wants_inside(listing, array->info.name))),
                           .depth = place->depth + 1};
 }
 
 ferry_status octave_take(const octave_place *place, const io_listing *listing, io_array *array,
                          octave_kind kind) {
-    if (!place->is_listed || kind == OCTAVE_INDEX || place->kind == OCTAVE_STRUCT_ARRAY)
+    if (!place->is_listed || kind == OCTAVE_WRAPPER || place->kind == OCTAVE_STRUCT_ARRAY)
         return FERRY_OK;
     if (octave_kind_words(kind)) io_set_kind(array, "%s", octave_kind_words(kind));
     return listing->take(array, listing->user);

@@ -17,7 +17,7 @@ typedef enum {
     OCTAVE_STRUCT_ARRAY,
     OCTAVE_OBJECT,
     OCTAVE_HANDLE,
-    OCTAVE_INDEX /* one matrix inside it, which stands for it */
+    OCTAVE_WRAPPER /* one matrix inside it, which stands for it */
 } octave_kind;
 
 typedef struct {

@@ -137,7 +137,7 @@ static int64_t walk_value(walk *w, octave_type type, io_array *array) {
     case OCTAVE_STRUCT_ARRAY: take_shape(w, &count); return take_number(w, 4);
     case OCTAVE_OBJECT: take_text(w); return take_number(w, 4);
     case OCTAVE_HANDLE: return walk_handle(w);
-    case OCTAVE_INDEX: return 1;
+    case OCTAVE_WRAPPER: return 1;
     default: refuse(w, "a variable of an unknown type"); return 0;
     }
 }

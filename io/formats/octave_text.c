@@ -120,7 +120,7 @@ static void walk_dense(text_reader *r, octave_type type, io_array *array) {
 
 /* Goes up to the next variable, and gives the number of them that lie inside this one. */
 static int64_t walk_value(text_reader *r, octave_type type, io_array *array) {
-    int64_t members = type.kind == OCTAVE_INDEX;
+    int64_t members = type.kind == OCTAVE_WRAPPER;
     if (type.kind == OCTAVE_SCALAR || type.kind == OCTAVE_MATRIX) walk_dense(r, type, array);
     if (type.kind == OCTAVE_STRING) skip_string(r);
     if (type.kind == OCTAVE_CELL) take_shape(r, &members, &(ferry_layout){0});
