@@ -67,7 +67,13 @@ def test_python_calls(device):
 
 
 def test_octave_calls(device, tmp_path):
-    octave("source(getenv('CALLS'))", tmp_path, device, CALLS=str(CALLERS / "calls.m"))
+    octave(
+        "source(getenv('CALLS'))",
+        tmp_path,
+        device,
+        BUILD / "matlab",
+        CALLS=str(CALLERS / "calls.m"),
+    )
 
 
 def test_mex_files(device, tmp_path):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.programs import octave
+
 
 @pytest.mark.parametrize("device", ["cuda"], indirect=True)
 @pytest.mark.parametrize(
@@ -37,3 +39,8 @@ def test_ferry_survives(run, device, name):
 def test_ferry_is_a_good_guest(run, device, name):
     result = run("ferry_guest", name, device=device)
     assert (result.returncode, result.stderr, result.stdout) == (0, "", "survived\n")
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_octave_fills_the_gpu(device, tmp_path):
+    octave("test_filling_up", tmp_path, device)

@@ -9,6 +9,12 @@ import pytest
 from support.binding import BUILD, HANG_SECONDS, ROOT
 
 OCTAVE_TESTS, OCTAVE_EXAMPLES = ROOT / "tests" / "matlab", ROOT / "examples" / "matlab"
+OCTAVE_PATHS = (
+    OCTAVE_TESTS,
+    OCTAVE_EXAMPLES,
+    ROOT / "tests" / "octave",
+    ROOT / "examples" / "octave",
+)
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -18,10 +24,10 @@ MPI_SETTINGS = {
 }
 
 
-def octave(code, folder, device="cpu", package=BUILD / "matlab", **environment):
+def octave(code, folder, device="cpu", package=BUILD / "octave", **environment):
     if not shutil.which("octave-cli"):
         pytest.skip("no Octave")
-    paths = [f"--path={path}" for path in (package, OCTAVE_TESTS, OCTAVE_EXAMPLES) if path]
+    paths = [f"--path={path}" for path in (package, *OCTAVE_PATHS) if path]
     seed = "rand('state', 1); randn('state', 1);"
     result = subprocess.run(
         ["octave-cli", "--norc", "--no-history", *paths, "--eval", seed + code],
