@@ -44,7 +44,7 @@ demo:
 	$(BUILD) --target ferry_command ferry_demo
 	@build/bin/ferry_demo $${INPUT:+"$$INPUT"}
 
-bench: python
+bench: python octave
 	cmake -S . -B build -DFERRY_BENCH=ON $(CMAKE_FLAGS)
 	$(BUILD) --target ferry_bench
 	build/bin/ferry_bench $(SUITES) $${INPUT:+"$$INPUT"}
@@ -54,10 +54,11 @@ bench: python
 	PYTHONPATH=build/python $(PYTHON) bench/filters.py
 	PYTHONPATH=build/python $(PYTHON) bench/filter_jobs.py
 	PYTHONPATH=build/python $(PYTHON) bench/files.py
+	PYTHONPATH=build/python $(PYTHON) bench/gpu_array.py
 	PYTHONPATH=build/python $(PYTHON) bench/layouts.py
 	PYTHONPATH=build/python $(PYTHON) bench/map_blocks.py
 
-.PHONY: python everything test test-gpu sanitize fuzz lint clean
+.PHONY: python everything test test-gpu test-conda-octave sanitize fuzz lint clean
 python:
 	@scripts/need.sh build python
 	@$(PYTHON) -I -c '$(MODULES:%=import %;)' 2>/dev/null || { \
@@ -83,6 +84,15 @@ test-gpu: everything
 	FERRY_DEVICE=cuda build/bin/ferry_tests '*/gpu'
 	FERRY_DEVICE=cuda $(PYTHON) -m pytest -q -rs tests -k cuda
 	scripts/sanitize-gpu.sh build/bin/ferry_tests
+
+# gpuArray in conda-forge's Octave, built with no CUDA. This needs micromamba.
+CONDA = $(CURDIR)/build/conda/environment
+test-conda-octave: python
+	test -x $(CONDA)/bin/octave-cli || micromamba create -q -y -p $(CONDA) -c conda-forge octave
+	export PATH="$(CONDA)/bin:$$PATH" OCTAVE_HOME=$(CONDA) FERRY_BUILD=$(CURDIR)/build/conda && \
+	    cmake -S . -B build/conda $(CMAKE_FLAGS) -DFERRY_CUDA=OFF && \
+	    cmake --build build/conda -j $(JOBS) --target ferry_octave && \
+	    FERRY_TEST_PERCENT=50 $(PYTHON) -m pytest -q -rs tests/octave -k 'not cuda'
 
 # The suite on simulated GPUs. ASan sees an overrun only in an exact allocation, so that run
 # has no cache. The thread build has one, and also covers the portable CPU kernels.
