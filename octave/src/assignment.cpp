@@ -34,7 +34,7 @@ bool conform(const Subscripts &subscripts, const Node &values) {
     if (subscripts.size() == 1) return subscripts[0].count == values.count();
     std::vector<int64_t> counts, lengths;
     for (const Subscript &subscript : subscripts) counts.push_back(subscript.count);
-    for (int axis = 0; axis < values.dims.ndims(); axis++) lengths.push_back(values.dims(axis));
+    for (int axis = 0; axis < values.rank(); axis++) lengths.push_back(values.dims(axis));
     return lengths_above_one(counts) == lengths_above_one(lengths);
 }
 
@@ -106,10 +106,10 @@ void store(const NodePtr &node, Subscripts &subscripts, NodePtr values) {
 } // namespace
 
 NodePtr resized(const NodePtr &node, const dim_vector &dims) {
-    require(dims.ndims() >= node->dims.ndims());
+    require(dims.ndims() >= node->rank());
     NodePtr result = filled(node->dtype, dims, 0);
     result->is_nonnegative = node->is_nonnegative;
-    const int rank = std::max(result->dims.ndims(), node->dims.ndims());
+    const int rank = std::max(result->rank(), node->rank());
     ferry_view dst = view_of(*result, rank), src = stored_view(node, rank);
     for (int axis = 0; axis < rank; axis++)
         dst.shape.dim[axis] = src.shape.dim[axis] =
@@ -147,7 +147,7 @@ NodePtr assigned(const NodePtr &node, const octave_value_list &given, NodePtr va
 NodePtr without(const NodePtr &node, const octave_value_list &given) {
     if (node->count() <= 1) throw OnHost{true};
     const int count = static_cast<int>(given.length());
-    require(count == 1 ? node->dims.isvector() : count == node->dims.ndims());
+    require(count == 1 ? node->dims.isvector() : count == node->rank());
     const ferry_shape shape = folded(node->dims, count);
     octave_value_list kept = given;
     int cut_axes = 0;

@@ -118,7 +118,7 @@ dim_vector broadcast_dims(const Nodes &arguments) {
     dim_vector dims = arguments[0]->dims;
     for (const NodePtr &argument : arguments) {
         if (argument->dims == dims) continue;
-        dims.resize(std::max(dims.ndims(), argument->dims.ndims()), 1);
+        if (argument->rank() > dims.ndims()) dims.resize(argument->rank(), 1);
         for (int axis = 0; axis < dims.ndims(); axis++) {
             const int64_t length = argument->length(axis);
             require(length == dims(axis) || length == 1 || dims(axis) == 1);
@@ -167,7 +167,7 @@ template <class T>
 T reduced_to_host(const char *reduction, const NodePtr &node, ferry_dtype dtype) {
     T result{};
     if (node->count() == 0) return result;
-    Formula(node, node->dims.ndims(), reduction)
+    Formula(node, node->rank(), reduction)
         .run(ferry_wrap(&result, dtype, FERRY_SHAPE(), FERRY_COL_MAJOR, FERRY_HOST));
     return result;
 }
@@ -247,8 +247,8 @@ NodePtr reduced(const char *reduction, const NodePtr &node, ferry_dtype dtype,
     NodePtr result = allocate(dtype, dims);
     if (node->was_fused) make_dense(node);
     evaluate_variables_below(node);
-    const Formula formula(node, node->dims.ndims(), reduction);
-    formula.run(view_of(*result, node->dims.ndims()));
+    const Formula formula(node, node->rank(), reduction);
+    formula.run(view_of(*result, node->rank()));
     formula.mark_as_fused();
     return result;
 }

@@ -115,16 +115,16 @@ void warn_of_host(const std::string &name) {
                         "gpuArray: %s ran on the host, with copies of its arguments", name.c_str());
 }
 
-octave_value_list on_host(const std::string &name, const octave_value_list &arguments, OnHost how,
-                          const HostFunction &function) {
+octave_value_list on_host(const std::string &name, const octave_value_list &arguments,
+                          const OnHost &how, const HostFunction &function) {
     octave_value_list results = function(gathered(arguments));
     if (!how.is_quiet) warn_of_host(name);
     for (int i = 0; i < results.length(); i++) results(i) = uploaded(results(i));
     return results;
 }
 
-octave_value_list on_host(const std::string &name, const octave_value_list &arguments, OnHost how,
-                          int nargout) {
+octave_value_list on_host(const std::string &name, const octave_value_list &arguments,
+                          const OnHost &how, int nargout) {
     return on_host(name, arguments, how, [&](const octave_value_list &values) {
         return interpreter().feval(name, values, nargout);
     });

@@ -29,12 +29,12 @@ void warn_of_host(const std::string &name);
 using HostFunction = std::function<octave_value_list(const octave_value_list &)>;
 
 // Gives the function the arguments' values, and uploads its results.
-octave_value_list on_host(const std::string &name, const octave_value_list &arguments, OnHost how,
-                          const HostFunction &function);
+octave_value_list on_host(const std::string &name, const octave_value_list &arguments,
+                          const OnHost &how, const HostFunction &function);
 
 // The same, for Octave's function of that name.
-octave_value_list on_host(const std::string &name, const octave_value_list &arguments, OnHost how,
-                          int nargout);
+octave_value_list on_host(const std::string &name, const octave_value_list &arguments,
+                          const OnHost &how, int nargout);
 
 // The class of the result, which Octave tells by working on small arrays of the same types. If it
 // refuses them, this throws OnHost. `function` stands in for the one that is named.

@@ -15,14 +15,14 @@ namespace {
 
 using Arguments = octave_value_list;
 
-// Another installation of Ferry may be on the path, and has then done this.
-Arguments install(const Arguments &) {
-    if (interpreter().get_type_info().lookup_type("gpuArray").is_defined()) return {};
+void install() {
+    if (Value::id >= 0) return;
+    if (interpreter().get_type_info().lookup_type("gpuArray").is_defined())
+        error("gpuArray: another copy of it is already loaded; restart Octave to use this one");
     interpreter().mlock();
     Value::register_type();
     install_operators();
     install_hooks();
-    return {};
 }
 
 // Brackets replace the message of a method's error, so a warning has to carry it.
@@ -116,7 +116,7 @@ Arguments adopt_view(const Arguments &given) {
 }
 
 const std::unordered_map<std::string, Arguments (*)(const Arguments &)> actions = {
-    {"install", install},
+    {"install", [](const Arguments &) { return Arguments(); }},
     {"method", call_method},
     {"with values", call_with_values},
     {"upload", [](const Arguments &given) { return ovl(to_gpu_array(given(0))); }},
@@ -142,5 +142,6 @@ DEFUN_DLD(__gpuArray__, arguments, , "An internal function of Ferry's gpuArray."
     const auto action =
         arguments.empty() ? gpu::actions.end() : gpu::actions.find(arguments(0).string_value());
     if (action == gpu::actions.end()) error("__gpuArray__ is private to gpuArray");
+    gpu::install();
     return action->second(arguments.slice(1, arguments.length() - 1));
 }

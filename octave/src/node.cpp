@@ -38,6 +38,7 @@ NodePtr reshaped_in_place(const NodePtr &node, const dim_vector &dims) {
     auto result = std::make_shared<Node>(*node);
     result->dims = dims;
     result->holders = 0;
+    if (is_complex(node->dtype)) result->narrowing = Narrowing::if_zero;
     for (NodePtr &argument : result->arguments) {
         if (argument->count() == 1) continue;
         argument = argument->dims == node->dims ? reshaped_in_place(argument, dims) : nullptr;
@@ -62,7 +63,7 @@ void take_buffer(const NodePtr &node, std::shared_ptr<Buffer> buffer) {
     node->data = static_cast<char *>(buffer->owner.data);
     node->buffer = std::move(buffer);
     int64_t stride = size_of(node->dtype);
-    for (int axis = 0; axis < node->dims.ndims(); stride *= node->dims(axis++))
+    for (int axis = 0; axis < node->rank(); stride *= node->dims(axis++))
         node->stride[axis] = stride;
 }
 
@@ -116,15 +117,15 @@ ferry_view view_of(const Node &node, int rank) {
     view.data = node.data;
     view.dtype = node.dtype;
     view.shape = shape;
-    std::copy_n(node.stride.begin(), node.dims.ndims(), view.stride);
-    std::fill(view.stride + node.dims.ndims(), view.stride + FERRY_MAX_RANK, 0);
+    std::copy_n(node.stride.begin(), node.rank(), view.stride);
+    std::fill(view.stride + node.rank(), view.stride + FERRY_MAX_RANK, 0);
     return view;
 }
 
 bool is_dense(const Node &node) {
     if (node.is_pending() || node.is_constant) return false;
     int64_t expected = size_of(node.dtype);
-    for (int axis = 0; axis < node.dims.ndims() && node.buffer; expected *= node.dims(axis++))
+    for (int axis = 0; axis < node.rank() && node.buffer; expected *= node.dims(axis++))
         if (node.dims(axis) > 1 && node.stride[axis] != expected) return false;
     return true;
 }

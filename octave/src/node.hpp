@@ -25,6 +25,7 @@ enum class Narrowing {
 struct Node {
     Node(ferry_dtype type, const dim_vector &size);
 
+    int rank() const { return static_cast<int>(dims.ndims()); }
     int64_t count() const { return dims.numel(); }
     int64_t bytes() const { return count() * size_of(dtype); }
     int64_t length(int axis) const { return axis < dims.ndims() ? dims(axis) : 1; }
@@ -58,8 +59,12 @@ struct Node {
 
 // What the GPU cannot do is thrown as this, and done by Octave on the host. So is a mistake, which
 // then gets Octave's own message.
-struct OnHost {
-    bool is_quiet = false; // for work too small to warn of
+struct OnHost : octave::execution_exception {
+    explicit OnHost(bool quietly = false)
+        : execution_exception("error", "ferry:unsupported", "gpuArray: unsupported arguments"),
+          is_quiet(quietly) {}
+
+    bool is_quiet; // for work too small to warn of
 };
 
 inline void require(bool can_do) {

@@ -11,10 +11,6 @@ namespace {
 
 using Op = octave_value;
 
-octave_value shared(const octave_base_value &value) {
-    return octave_value(const_cast<octave_base_value *>(&value), true);
-}
-
 // With a scalar in the right place, an operator of matrices is an elementwise one.
 NodePtr operate(Op::binary_op op, const std::string &name, const NodePtr &a, const NodePtr &b) {
     const bool a_is_scalar = a->is_scalar(), b_is_scalar = b->is_scalar();
@@ -41,7 +37,7 @@ octave_value binary_operator(const octave_base_value &left, const octave_base_va
 NodePtr operate(Op::unary_op op, const NodePtr &x) {
     if (op != Op::op_transpose && op != Op::op_hermitian)
         return unary(Op::unary_op_fcn_name(op), x);
-    require(x->dims.ndims() == 2 && !x->is_element);
+    require(x->rank() == 2 && !x->is_element);
     settle_rounding_error(x);
     const NodePtr transposed =
         x->dims.isvector() ? reshaped(x, dim_vector(x->dims(1), x->dims(0))) : permuted(x, {1, 0});

@@ -21,7 +21,7 @@ Factor factor_of(const NodePtr &node) {
 
 // The sum is direct, as Octave's is, so that zeros and whole numbers stay exact.
 NodePtr convolved(NodePtr x, const NodePtr &kernel, ferry_dtype dtype, const std::string &part) {
-    const int rank = static_cast<int>(std::max(x->dims.ndims(), kernel->dims.ndims()));
+    const int rank = std::max(x->rank(), kernel->rank());
     if (part == "full") {
         ferry_shape shape = shape_of(x->dims, rank);
         ferry_pad_options padding = {};
@@ -52,7 +52,7 @@ NodePtr convolved(NodePtr x, const NodePtr &kernel, ferry_dtype dtype, const std
 
 NodePtr product(const NodePtr &a, const NodePtr &b) {
     if (!has_gpu() || a->count() == 0 || b->count() == 0) throw OnHost{true};
-    require(a->dims.ndims() == 2 && b->dims.ndims() == 2 && a->dims(1) == b->dims(0));
+    require(a->rank() == 2 && b->rank() == 2 && a->dims(1) == b->dims(0));
     settle_rounding_error(a);
     settle_rounding_error(b);
     const ferry_dtype to_class = result_class("mtimes", {a, b});
@@ -76,7 +76,7 @@ octave_value_list convolve_command(const Request &request) {
     bool has_complex = false, has_single = false;
     for (int i = 0; i < count; i++) {
         arrays.push_back(request.array(i));
-        require(request.name == "convn" || arrays[i]->dims.ndims() == 2);
+        require(request.name == "convn" || arrays[i]->rank() == 2);
         has_complex |= is_complex(arrays[i]->dtype);
         has_single |= class_of(arrays[i]->dtype) == FERRY_F32;
     }
@@ -89,7 +89,7 @@ octave_value_list convolve_command(const Request &request) {
                    reshaped(arrays[1], {1, arrays[1]->count()})};
     }
     for (const NodePtr &kernel : kernels) {
-        for (int axis = 0; axis < kernel->dims.ndims(); axis++)
+        for (int axis = 0; axis < kernel->rank(); axis++)
             if (part == "valid" && kernel->dims(axis) > x->length(axis)) throw OnHost{true};
         x = convolved(x, converted(kernel, to_class), with_parts(to_class, has_complex), part);
     }

@@ -91,7 +91,7 @@ octave_value_list find_command(const Request &request) {
                       start = from == "last" ? found->count() - count : 0;
         found = derived(found, ferry_slice(view_of(*found), 0, start, start + count, 1));
     }
-    const bool is_row = x->dims(0) == 1 && x->dims.ndims() == 2;
+    const bool is_row = x->dims(0) == 1 && x->rank() == 2;
     if (is_row) found = reshaped(found, {1, found->count()});
     if (request.outputs < 2) return wrap(plus_one(found));
     const NodePtr rows = constant(static_cast<double>(x->dims(0)), FERRY_I64);

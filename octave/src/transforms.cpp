@@ -22,9 +22,9 @@ void read_lengths(Transform &transform, const Request &request, int count, const
     const char kind = request.name.back();
     if (kind == 'n') {
         require(count <= 2);
-        transform.last = x.dims.ndims() - 1;
+        transform.last = x.rank() - 1;
         if (count == 1) return;
-        require(request[1].isnumeric() && request[1].numel() == x.dims.ndims());
+        require(request[1].isnumeric() && request[1].numel() == x.rank());
         const NDArray lengths = request[1].array_value();
         for (int axis = 0; axis <= transform.last; axis++)
             transform.dims(axis) = Request{request.name, ovl(lengths(axis)), 1}.whole(0, 1);
@@ -35,7 +35,7 @@ void read_lengths(Transform &transform, const Request &request, int count, const
     } else {
         require(count <= 3);
         const int axis = request.axis(count > 2 ? 2 : request.count(), x);
-        if (axis >= x.dims.ndims() || (x.count() == 1 && count > 1)) throw OnHost{x.count() == 1};
+        if (axis >= x.rank() || (x.count() == 1 && count > 1)) throw OnHost{x.count() == 1};
         transform.first = transform.last = axis;
         if (count > 1 && !request[1].isempty()) transform.dims(axis) = request.whole(1, 1);
     }
@@ -43,7 +43,7 @@ void read_lengths(Transform &transform, const Request &request, int count, const
 
 // A shorter transform reads the start of each axis. Ferry pads for a longer one.
 void run(const NodePtr &dst, const NodePtr &src, const Transform &transform, ferry_fft_kind kind) {
-    const int rank = std::max(transform.last + 1, static_cast<int>(src->dims.ndims()));
+    const int rank = std::max(transform.last + 1, src->rank());
     ferry_fft_options options = {};
     options.kind = kind;
     ferry_view from = stored_view(src, rank);

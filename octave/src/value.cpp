@@ -11,8 +11,6 @@
 namespace gpu {
 namespace {
 
-octave_value shared(const Value *value) { return octave_value(const_cast<Value *>(value), true); }
-
 NodePtr empty_node(ferry_dtype dtype) { return std::make_shared<Node>(dtype, dim_vector(0, 0)); }
 
 // `axes` counts from 0.
@@ -82,7 +80,7 @@ octave_value Value::cast_to(ferry_dtype to_class) const {
     try {
         return wrap(cast(operand(), to_class));
     } catch (const OnHost &how) {
-        return on_host(class_name_of(to_class), shared(this), how, 1)(0);
+        return on_host(class_name_of(to_class), shared(*this), how, 1)(0);
     }
 }
 
@@ -99,7 +97,7 @@ octave_value Value::subsref(const std::string &type, const Subscripts &subscript
 }
 
 octave_value Value::do_index_op(const octave_value_list &subscripts, bool may_resize) {
-    if (subscripts.empty()) return shared(this);
+    if (subscripts.empty()) return shared(*this);
     try {
         return wrap(indexed(node(), subscripts));
     } catch (const OnHost &how) {
@@ -116,7 +114,7 @@ octave_value Value::subsasgn(const std::string &type, const Subscripts &subscrip
         node();
         replace(values.isnull() ? without(held, subscripts.front())
                                 : assigned(held, subscripts.front(), node_of(values)));
-        return shared(this);
+        return shared(*this);
     } catch (const OnHost &how) {
         return on_host("subsasgn", values, how, [&](const octave_value_list &given) {
             Subscripts on_the_host;
@@ -130,7 +128,7 @@ octave_value Value::subsasgn(const std::string &type, const Subscripts &subscrip
 octave_value Value::map(unary_mapper_t function) const {
     const std::string name = mapper_name(get_umap_name(function));
     return device_or_host(
-        name.c_str(), shared(this), [&] { return unary(name, operand()); },
+        name.c_str(), shared(*this), [&] { return unary(name, operand()); },
         [&](const octave_value_list &values) { return values(0).map(function); });
 }
 
@@ -140,28 +138,29 @@ octave_value Value::reshape(const dim_vector &to) const {
               to.str().c_str());
     settle_rounding_error(node());
     return device_or_host(
-        "reshape", shared(this), [&] { return reshaped(node(), to); },
+        "reshape", shared(*this), [&] { return reshaped(node(), to); },
         [&](const octave_value_list &values) { return values(0).reshape(to); });
 }
 
 octave_value Value::permute(const Array<int> &order, bool is_inverse) const {
     settle_rounding_error(node());
     return device_or_host(
-        "permute", shared(this),
+        "permute", shared(*this),
         [&] { return permuted(node(), permutation(order, is_inverse, ndims())); },
         [&](const octave_value_list &values) { return values(0).permute(order, is_inverse); });
 }
 
 octave_value Value::squeeze() const {
     ferry_shape kept = {};
-    for (int axis = 0; axis < ndims(); axis++)
-        if (ndims() == 2 || dims()(axis) != 1) kept.dim[kept.rank++] = dims()(axis);
+    const Node &x = *node();
+    for (int axis = 0; axis < x.rank(); axis++)
+        if (x.rank() == 2 || x.dims(axis) != 1) kept.dim[kept.rank++] = x.dims(axis);
     return reshape(dims_of(kept));
 }
 
 octave_value Value::resize(const dim_vector &to, bool fills) const {
     return device_or_host(
-        "resize", shared(this), [&] { return resized(node(), to); },
+        "resize", shared(*this), [&] { return resized(node(), to); },
         [&](const octave_value_list &values) { return values(0).resize(to, fills); });
 }
 

@@ -161,6 +161,11 @@ inline const Value *as_gpu_array(const octave_value &value) {
 
 octave_value wrap(const NodePtr &node);
 
+// Another reference to a value that the interpreter has passed in.
+inline octave_value shared(const octave_base_value &value) {
+    return octave_value(const_cast<octave_base_value *>(&value), true);
+}
+
 // `on_device` gives a node. If it throws OnHost, `on_the_host` gets the arguments' values.
 template <class OnDevice, class Fallback>
 octave_value device_or_host(const char *name, const octave_value_list &arguments,

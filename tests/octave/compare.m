@@ -15,9 +15,10 @@ if tolerance ~= 0 && isfloat(wanted)
   if tolerance < 0
     scale = max([0; scale(isfinite(scale))(:)]);
   end
-  bound = abs(tolerance) * eps(class(wanted)) * scale + realmin(class(wanted));
+  margin = abs(tolerance) * eps(class(wanted));
+  bound = margin * scale + realmin(class(wanted));
   agrees |= isfinite(wanted) & abs(got - wanted) <= bound;
-  agrees |= real(got) == real(wanted) & abs(imag(got) ./ imag(wanted) - 1) <= abs(tolerance) * eps(class(wanted));
+  agrees |= real(got) == real(wanted) & abs(imag(got) ./ imag(wanted) - 1) <= margin;
 else
   assert(iscomplex(got) == iscomplex(wanted), 'only one of the results is complex');
 end

@@ -4,7 +4,8 @@ end
 
 function trial()
 dims = draw_size();
-[a, b] = deal(draw(dims), draw(pick({dims, dims, [1 1], max(dims .* (rand(size(dims)) < 0.5), 1), draw_size()})));
+stretched = max(dims .* (rand(size(dims)) < 0.5), 1);
+[a, b] = deal(draw(dims), draw(pick({dims, dims, [1 1], stretched, draw_size()})));
 exact = {@plus, @minus, @times, @eq, @ne, @lt, @le, @gt, @ge, @and, @or, @xor, @max, @min, ...
          @(a, b) mod(aboveLeast(a, b), b), @(a, b) rem(aboveLeast(a, b), b), ...
          @complex, @(a, b) bsxfun(@minus, a, b), @(a, b) bsxfun(@(x, y) x + 2 * y, a, b), ...
@@ -19,7 +20,8 @@ else
   % A complex power of an infinity or of zero depends on the C library.
   base = draw(dims, {'double', 'single', 'complex double', 'int8', 'uint16', 'logical'}, false);
   base(base == 0 & isfloat(base)) = 1;
-  agree(@power, {base, pick({2, 3, -1, 0, 0.5, -2.5, int8(-1), uint8(3), round(8 * rand(dims)) / 2 - 2})}, 64);
+  halves = round(8 * rand(dims)) / 2 - 2;
+  agree(@power, {base, pick({2, 3, -1, 0, 0.5, -2.5, int8(-1), uint8(3), halves})}, 64);
 end
 end
 

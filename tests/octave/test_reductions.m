@@ -24,7 +24,9 @@ switch pick({'exact', 'sum', 'sum', 'product', 'extreme', 'extreme', 'find', 'no
   case 'find'
     agree(@find, [{x}, pick({{}, {}, {2}, {2, 'last'}})], 0, pick({1, 1, 2, 3}));
   otherwise
-    agree(@norm, [{pick({draw([], {}, false), x(:)})}, pick({{}, {1}, {2}, {3}, {Inf}, {-Inf}, {'fro'}, {'inf'}})], 8 * ulps);
-    agree(pick({@var, @std}), [{draw(size(x), {'double', 'single', 'complex double'}, false)}, {pick({0, 1})}, dim], -8 * ulps);
+    kind = pick({{}, {1}, {2}, {3}, {Inf}, {-Inf}, {'fro'}, {'inf'}});
+    agree(@norm, [{pick({draw([], {}, false), x(:)})}, kind], 8 * ulps);
+    x = draw(size(x), {'double', 'single', 'complex double'}, false);
+    agree(pick({@var, @std}), [{x, pick({0, 1})}, dim], -8 * ulps);
 end
 end

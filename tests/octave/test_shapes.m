@@ -18,7 +18,8 @@ if rand() < 0.1
   vectors = {draw([1 3]), draw([4 1]), draw([1 2])}(1:pick({1, 2, 3}));
   agree(pick({@meshgrid, @ndgrid}), vectors, 0, max(2, numel(vectors)));
   [a, b] = deal(draw([3 4], {'double', 'single'}, false) + 1 / 8, draw([3 4], 'double', false));
-  agree(pick({@cot, @csc, @sec, @(x) sinc(double(x)), @deg2rad, @rad2deg, @trapz, @cumtrapz}), {a}, -64);
+  agree(pick({@cot, @csc, @sec, @sind, @cosd, @(x) sinc(double(x)), ...
+              @deg2rad, @rad2deg, @trapz, @cumtrapz}), {a}, -64);
   agree(pick({@cart2pol, @pol2cart}), {a, b}, -64, 2);
   agree(pick({@cart2sph, @sph2cart}), {a, b, a}, -64, 3);
   agree(@cross, {a, b}, -8);
