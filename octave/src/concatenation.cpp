@@ -38,10 +38,16 @@ octave_value_list concatenate_command(const Request &request) {
     const Nodes parts = nodes_of(request.arguments.slice(first, request.count() - first));
     const ferry_dtype to_class = joined_class(parts);
     dim_vector dims = parts[0]->dims;
-    bool has_complex = false;
+    bool has_complex = false, is_empty_so_far = true;
     for (size_t i = 0; i < parts.size(); i++) {
         settle_rounding_error(parts[i]);
         has_complex |= is_complex(parts[i]->dtype);
+        // As in Octave, cat(3, [], [], x) is x.
+        if (axis >= 2 && is_empty_so_far && !parts[i]->dims.zero_by_zero()) {
+            dims = parts[i]->dims;
+            is_empty_so_far = false;
+            continue;
+        }
         const auto join = first ? &dim_vector::concat : &dim_vector::hvcat;
         if (i > 0 && !(dims.*join)(parts[i]->dims, static_cast<int>(axis)))
             error("%s: dimensions mismatch (%s vs %s)", request.name.c_str(), dims.str().c_str(),
