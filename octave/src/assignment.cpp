@@ -65,6 +65,7 @@ NodePtr writable(const NodePtr &node, ferry_dtype dtype, const dim_vector &dims,
         if (node.use_count() == 1) dense_view(node);
     }
     if (fits && is_unshared(node)) return node;
+    if (dtype == node->dtype && !fits) return resized(node, dims);
     NodePtr result = copied(converted(node, class_of(dtype)), dtype);
     return dims == node->dims ? result : resized(result, dims);
 }
