@@ -258,6 +258,10 @@ bool holds_anywhere(const std::string &pattern, Nodes arguments) {
     return reduced_to_host<bool>("any", test, FERRY_BOOL);
 }
 
+int64_t largest_index(const NodePtr &list) {
+    return reduced_to_host<int64_t>("max", list, FERRY_I64);
+}
+
 void settle(const NodePtr &node) {
     if (node->narrowing == Narrowing::settled) return;
     stored_view(node);

@@ -26,6 +26,9 @@ NodePtr reduced(const char *reduction, const NodePtr &node, ferry_dtype dtype,
 // Whether the pattern is true of any element. It waits for the answer.
 bool holds_anywhere(const std::string &pattern, Nodes arguments);
 
+// Of a list of int64. It waits too.
+int64_t largest_index(const NodePtr &list);
+
 // Finds out whether a complex node is real, and if so makes it that.
 void settle(const NodePtr &node);
 

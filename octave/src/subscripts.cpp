@@ -6,15 +6,6 @@
 namespace gpu {
 namespace {
 
-template <class T>
-T download(const NodePtr &node) {
-    T value{};
-    check(
-        ferry_copy(ferry_wrap(&value, node->dtype, FERRY_SHAPE(1, 1), FERRY_COL_MAJOR, FERRY_HOST),
-                   view_of(*node), nullptr));
-    return value;
-}
-
 // Lists that step evenly count as ranges, such as the ones(1, n) that repeats a row.
 Subscript from_host(const octave::idx_vector &indices, int64_t length) {
     Subscript result;
@@ -49,8 +40,7 @@ Subscript from_mask(const NodePtr &mask, int64_t length) {
     result.list = positions_of(mask);
     result.count = result.list->count();
     result.dims = mask->dims.make_nd_vector(result.count);
-    if (mask->count() > length && result.count > 0)
-        result.extent = 1 + download<int64_t>(reduced("max", result.list, FERRY_I64, {1, 1}));
+    if (mask->count() > length && result.count > 0) result.extent = 1 + largest_index(result.list);
     return result;
 }
 
@@ -66,7 +56,7 @@ Subscript from_list(const NodePtr &given) {
     result.dims = given->dims;
     result.may_repeat = true;
     dense_view(result.list);
-    const auto largest = download<int64_t>(reduced("max", result.list, FERRY_I64, {1, 1}));
+    const int64_t largest = largest_index(result.list);
     require(largest < most);
     result.extent = largest + 1;
     return result;
