@@ -32,8 +32,7 @@ const io_format io_formats[IO_FORMATS] = {
                           .open = io_open_octave_binary},
     [IO_NPZ] = {"npz", ".npz", "libzip (libzip-dev)", IO_NAMED_ARRAYS, 3, io_list_npz, io_open_npz,
                 .close = io_close_npz},
-    [IO_NIFTI] = {"NIfTI", ".nii .nii.gz", "nifticlib (libnifti2-dev)", .list = io_list_nifti,
-                  .open = io_open_nifti},
+    [IO_NIFTI] = {"NIfTI", ".nii .nii.gz", .list = io_list_nifti, .open = io_open_nifti},
     [IO_MRC] = {"MRC", ".mrc .mrcs .map .rec .st .ali .ccp4 .mrc.gz .map.gz", .list = io_list_mrc},
     [IO_SEGY] = {"SEG-Y", ".sgy .segy .sgy.gz .segy.gz", "segyio (libsegyio-dev)",
                  .list = io_list_segy}};

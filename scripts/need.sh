@@ -22,7 +22,7 @@ for purpose in "$@"; do
         want libhdf5-dev command -v h5cc
         for pair in libtiff:tiffio libjansson:jansson libexpat1:expat zlib1g:zlib libzstd:zstd \
             libdeflate:libdeflate libblosc:blosc liblz4:lz4 liblzf:liblzf/lzf libzip:zip \
-            libnifti2:nifti/nifti2 libsegyio:segyio/segy; do
+            libsegyio:segyio/segy; do
             want "${pair%:*}-dev" has_header "${pair#*:}.h"
         done
         want libpng-dev has_header png.h

@@ -1,89 +1,118 @@
 /* NIfTI 1 and 2, as nibabel gives them: the first axis is fastest, and scaled values are doubles.
- * nifticlib's readers print, and look for other files by name, so only its headers are used. */
+ */
 #include <math.h>
-#include <nifti2_io.h>
+#include <string.h>
 
 #include "format.h"
 
-enum { LEAST_OFFSET_1 = 352, LEAST_OFFSET_2 = 544 };
+enum { MOST_RANK = 7, LONGEST_HEADER = 540, EXTENSION_FLAG_BYTES = 4, SPACE_UNIT_MASK = 7 };
 
-static ferry_dtype dtype_of(int code) {
-    static const struct {
-        int code;
-        ferry_dtype dtype;
-    } types[] = {{DT_UINT8, FERRY_U8},    {DT_INT8, FERRY_I8},       {DT_INT16, FERRY_I16},
-                 {DT_UINT16, FERRY_U16},  {DT_INT32, FERRY_I32},     {DT_UINT32, FERRY_U32},
-                 {DT_INT64, FERRY_I64},   {DT_UINT64, FERRY_U64},    {DT_FLOAT32, FERRY_F32},
-                 {DT_FLOAT64, FERRY_F64}, {DT_COMPLEX64, FERRY_C64}, {DT_COMPLEX128, FERRY_C128}};
-    for (int i = 0; i < IO_COUNT(types); i++)
-        if (types[i].code == code) return types[i].dtype;
-    return 0;
+/* Where a version keeps the fields that Ferry reads, by their names in the standard. */
+typedef struct {
+    int sizeof_hdr, magic, datatype, dim, pixdim, vox_offset, scl_slope, scl_inter, xyzt_units;
+} offsets;
+
+static const offsets version_1 = {348, 344, 70, 40, 76, 108, 112, 116, 123},
+                     version_2 = {LONGEST_HEADER, 4, 12, 16, 104, 168, 176, 184, 500};
+
+typedef struct {
+    unsigned char bytes[LONGEST_HEADER];
+    const offsets *at;
+    bool is_wide, is_big_endian; /* version 2 is the wide one */
+} header;
+
+static uint64_t field(const header *h, int offset, int bytes) {
+    return io_load(h->bytes + offset, bytes, h->is_big_endian);
 }
 
-static void widen(nifti_2_header *wide, const nifti_1_header *header) {
-    const bool has_offset = header->vox_offset >= 0 && header->vox_offset <= (float)IO_MOST_BYTES;
-    *wide = (nifti_2_header){.datatype = header->datatype,
-                             .vox_offset = has_offset ? (int64_t)header->vox_offset : -1,
-                             .scl_slope = header->scl_slope,
-                             .scl_inter = header->scl_inter,
-                             .xyzt_units = header->xyzt_units};
-    memcpy(wide->magic, header->magic, sizeof header->magic);
-    for (int i = 0; i < IO_COUNT(wide->dim); i++) {
-        wide->dim[i] = header->dim[i];
-        wide->pixdim[i] = io_widen(header->pixdim[i]);
-    }
+static int64_t dim(const header *h, int i) {
+    return h->is_wide ? (int64_t)field(h, h->at->dim + 8 * i, 8)
+                      : (int16_t)field(h, h->at->dim + 2 * i, 2);
 }
 
-/* Gives either version as version 2. */
-static ferry_status read_header(const io_file *file, nifti_2_header *wide, int32_t *is_swapped) {
-    nifti_1_header narrow;
-    const bool is_wide = file->source->head[4] == 'n' && file->source->head[6] == '2';
-    const int64_t bytes = is_wide ? sizeof *wide : sizeof narrow;
-    *is_swapped = (int64_t)io_load(file->source->head, 4, !IO_IS_BIG_ENDIAN) == bytes;
-    if (!*is_swapped && (int64_t)io_load(file->source->head, 4, IO_IS_BIG_ENDIAN) != bytes)
+static double real(const header *h, int offset, int i) {
+    const union {
+        uint64_t bits;
+        double value;
+    } wide = {field(h, offset + 8 * i, 8)};
+    const union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)field(h, offset + 4 * i, 4)};
+    return h->is_wide ? wide.value : narrow.value;
+}
+
+/* The values of a pair are in a file of their own. */
+static bool is_pair(const header *h) { return h->bytes[h->at->magic + 1] == 'i'; }
+
+static ferry_status read_header(const io_file *file, header *h, int64_t *values_offset) {
+    h->is_wide = file->source->head[4] == 'n' && file->source->head[6] == '2';
+    h->at = h->is_wide ? &version_2 : &version_1;
+    h->is_big_endian = file->source->head[0] == 0;
+    if ((int64_t)io_load(file->source->head, 4, h->is_big_endian) != h->at->sizeof_hdr)
         return IO_FAIL("%s is damaged: its header has the wrong size", file->path);
-    IO_TRY(io_read(file->source, is_wide ? (void *)wide : &narrow, bytes, 0));
-    if (*is_swapped && is_wide) nifti_swap_as_nifti2(wide);
-    if (*is_swapped && !is_wide) nifti_swap_as_nifti1(&narrow);
-    if (!is_wide) widen(wide, &narrow);
-    const int64_t least = wide->magic[1] == 'i' ? 0 : is_wide ? LEAST_OFFSET_2 : LEAST_OFFSET_1;
-    if (wide->vox_offset == 0) wide->vox_offset = least;
-    if (wide->vox_offset < least || wide->vox_offset > IO_MOST_BYTES || wide->dim[0] < 1 ||
-        wide->dim[0] > 7)
+    IO_TRY(io_read(file->source, h->bytes, h->at->sizeof_hdr, 0));
+    const double least = is_pair(h) ? 0 : h->at->sizeof_hdr + EXTENSION_FLAG_BYTES;
+    double offset =
+        h->is_wide ? (double)field(h, h->at->vox_offset, 8) : real(h, h->at->vox_offset, 0);
+    if (offset >= 0 && offset < 1) offset = least;
+    if (!(offset >= least && offset <= (double)IO_MOST_BYTES) || dim(h, 0) < 1 ||
+        dim(h, 0) > MOST_RANK)
         return IO_FAIL("%s is damaged: its header has an impossible rank or offset", file->path);
+    *values_offset = (int64_t)offset;
     return FERRY_OK;
 }
 
+static ferry_status find_dtype(const io_file *file, int code, ferry_dtype *dtype) {
+    static const struct {
+        int code;
+        ferry_dtype dtype;
+        const char *name; /* of a type that Ferry lacks */
+    } types[] = {{2, FERRY_U8, NULL},     {256, FERRY_I8, NULL},   {4, FERRY_I16, NULL},
+                 {512, FERRY_U16, NULL},  {8, FERRY_I32, NULL},    {768, FERRY_U32, NULL},
+                 {1024, FERRY_I64, NULL}, {1280, FERRY_U64, NULL}, {16, FERRY_F32, NULL},
+                 {64, FERRY_F64, NULL},   {32, FERRY_C64, NULL},   {1792, FERRY_C128, NULL},
+                 {1, 0, "BINARY"},        {128, 0, "RGB24"},       {2304, 0, "RGBA32"},
+                 {1536, 0, "FLOAT128"},   {2048, 0, "COMPLEX256"}};
+    for (int i = 0; i < IO_COUNT(types); i++) {
+        if (types[i].code != code) continue;
+        *dtype = types[i].dtype;
+        return *dtype ? FERRY_OK
+                      : IO_FAIL("%s has the type %s, which is not a numeric type that Ferry has",
+                                file->path, types[i].name);
+    }
+    return IO_FAIL("%s is damaged: NIfTI has no type with the code %d", file->path, code);
+}
+
 ferry_status io_list_nifti(io_file *file, const io_listing *listing) {
-    static const char *const units[] = {[NIFTI_UNITS_METER] = "m",
-                                        [NIFTI_UNITS_MM] = "mm",
-                                        [NIFTI_UNITS_MICRON] = "um",
-                                        [7] = NULL};
-    nifti_2_header header;
-    io_array array = {.info.order = FERRY_COL_MAJOR};
+    static const char *const units[SPACE_UNIT_MASK + 1] = {"", "m", "mm", "um", "", "", "", ""};
+    header h = {0};
+    int64_t offset = 0;
+    ferry_dtype stored = 0;
+    IO_TRY(read_header(file, &h, &offset));
+    IO_TRY(find_dtype(file, (int)field(&h, h.at->datatype, 2), &stored));
+    io_array array = {.info = {.dtype = stored,
+                               .shape.rank = (int32_t)dim(&h, 0),
+                               .order = FERRY_COL_MAJOR,
+                               .is_swapped = h.is_big_endian != IO_IS_BIG_ENDIAN},
+                      .where = {is_pair(&h)}};
     ferry_array_info *info = &array.info;
-    IO_TRY(read_header(file, &header, &info->is_swapped));
-    const ferry_dtype stored = info->dtype = dtype_of(header.datatype);
-    if (!stored)
-        return IO_FAIL("%s has the type %s, which is not a numeric type that Ferry has", file->path,
-                       nifti_datatype_string(header.datatype));
-    info->shape.rank = (int32_t)header.dim[0];
-    const char *unit = units[XYZT_TO_SPACE(header.xyzt_units)];
+    const char *unit = units[field(&h, h.at->xyzt_units, h.is_wide ? 4 : 1) & SPACE_UNIT_MASK];
     for (int a = 0; a < info->shape.rank; a++) {
-        info->shape.dim[a] = header.dim[a + 1];
-        if (a < 3) io_set_spacing(info, a, fabs(header.pixdim[a + 1]), unit ? unit : "");
+        info->shape.dim[a] = dim(&h, a + 1);
+        const double spacing = fabs(real(&h, h.at->pixdim, a + 1));
+        if (a < 3) io_set_spacing(info, a, h.is_wide ? spacing : io_widen((float)spacing), unit);
     }
     if (file->outer) IO_PRINT(info->compression, "gzip");
     IO_TRY(io_check_size(stored, info->shape, file->path));
-    array.extent = io_dense_extent(info, stored, header.vox_offset);
-    array.where[0] = header.magic[1] == 'i'; /* the values are in a file of their own */
-    if (!array.where[0]) IO_TRY(io_expect(file->source, io_extent_end(&array.extent, info->shape)));
-    if (isfinite(header.scl_slope) && header.scl_slope != 0 &&
-        (header.scl_slope != 1 || header.scl_inter != 0)) {
-        if (!isfinite(header.scl_inter))
+    array.extent = io_dense_extent(info, stored, offset);
+    if (!is_pair(&h)) IO_TRY(io_expect(file->source, io_extent_end(&array.extent, info->shape)));
+    const double slope = real(&h, h.at->scl_slope, 0), intercept = real(&h, h.at->scl_inter, 0);
+    if (isfinite(slope) && slope != 0 && (slope != 1 || intercept != 0)) {
+        if (!isfinite(intercept))
             return IO_FAIL("%s is damaged: its intercept is not finite", file->path);
-        array.extent.slope = header.scl_slope;
-        array.extent.intercept = header.scl_inter;
+        array.extent.slope = slope;
+        array.extent.intercept = intercept;
         info->dtype = io_is_complex(stored) ? FERRY_C128 : FERRY_F64;
     }
     return listing->take(&array, listing->user);

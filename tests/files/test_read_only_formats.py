@@ -13,7 +13,12 @@ from support.files import NUMBERS, assert_reads, assert_unreadable, noise
 @pytest.mark.parametrize("dtype", [dtype for dtype in NUMBERS if dtype != "f2"])
 @pytest.mark.parametrize(
     ("kind", "name", "byte_order"),
-    [("Nifti1Image", "x.nii", ">"), ("Nifti2Image", "x.nii.gz", ">"), ("Nifti1Pair", "x.img", "<")],
+    [
+        ("Nifti1Image", "x.nii", ">"),
+        ("Nifti2Image", "x.nii.gz", ">"),
+        ("Nifti1Pair", "x.img", "<"),
+        ("Nifti2Pair", "x.hdr", "<"),
+    ],
 )
 def test_nifti(tmp_path, dtype, kind, name, byte_order):
     image_class = getattr(pytest.importorskip("nibabel"), kind)
@@ -23,6 +28,13 @@ def test_nifti(tmp_path, dtype, kind, name, byte_order):
     image.to_filename(tmp_path / name)
     opened = assert_reads(tmp_path / name, x)
     assert (opened.spacing, opened.unit) == ((0.1, 2, 3, 0), "mm")
+
+
+@pytest.mark.parametrize("kind", ["Nifti1Image", "Nifti2Image"])
+def test_colour_nifti_is_refused_by_name(tmp_path, kind):
+    pixels = np.zeros((2, 3, 4), [("R", "u1"), ("G", "u1"), ("B", "u1")])
+    getattr(pytest.importorskip("nibabel"), kind)(pixels, np.eye(4)).to_filename(tmp_path / "x.nii")
+    assert_unreadable(tmp_path / "x.nii", "has the type RGB24")
 
 
 @pytest.mark.parametrize("kind", ["Nifti1Image", "Nifti2Image"])
