@@ -12,6 +12,7 @@ option(FERRY_PYTHON "Build the Python package" OFF)
 option(FERRY_TESTS "Build the tests and examples" OFF)
 option(FERRY_BENCH "Build the benchmark and the demo" OFF)
 option(FERRY_WERROR "Make warnings errors" OFF)
+set(FERRY_CUDA_LIBRARY_DIR "" CACHE PATH "The last place to look for NVRTC and cuFFT; by default the toolkit's")
 set(FERRY_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 include(cmake/toolchain.cmake)

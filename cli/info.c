@@ -1,5 +1,7 @@
+#include <limits.h>
 #include <stdio.h>
 
+#include "codecs.h"
 #include "commands.h"
 #include "fail.h"
 #include "input.h"
@@ -17,6 +19,24 @@ static void print_devices(void) {
     if (gpus == 0) puts(io_cause());
     for (int i = 0; i < gpus; i++) print_place("", FERRY_GPU(i));
     print_place("Work goes to ", FERRY_AUTO);
+}
+
+static void print_libraries(void) {
+    char text[2 * PATH_MAX];
+    require(ferry_describe_libraries(text, sizeof text));
+    fputs(text, stdout);
+    const char *before = "Files: ";
+    for (const io_format *format = io_formats; format < io_formats + IO_FORMATS; format++) {
+        if (!format->list) continue;
+        printf("%s%s", before, format->name);
+        before = ", ";
+    }
+    puts("");
+    for (const io_format *format = io_formats; format < io_formats + IO_FORMATS; format++)
+        if (!format->list) printf("Reading %s needs %s\n", format->name, format->library);
+    for (io_codec_kind kind = 0; kind < IO_CODECS; kind++)
+        if (io_codec_needs(kind))
+            printf("Reading %s chunks needs %s\n", io_codec_name(kind), io_codec_needs(kind));
 }
 
 typedef struct {
@@ -38,6 +58,7 @@ static ferry_status print_array(const io_array *array, void *user) {
 void info_command(const request *r) {
     if (!r->in) {
         print_devices();
+        print_libraries();
         return;
     }
     const char *name = NULL;

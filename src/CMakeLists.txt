@@ -73,8 +73,11 @@ if(ferry_has_cuda)
     set_source_files_properties(backend/cuda/headers.c PROPERTIES OBJECT_DEPENDS "${embedded}"
                                 COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}")
     include(${PROJECT_SOURCE_DIR}/cmake/architectures.cmake)
+    if(NOT FERRY_CUDA_LIBRARY_DIR)
+        set(FERRY_CUDA_LIBRARY_DIR ${CUDAToolkit_LIBRARY_DIR})
+    endif()
     target_compile_definitions(ferry_cuda_calls PRIVATE ${architecture_definitions}
-                               FY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+                               FY_CUDA_LIBRARY_DIR="${FERRY_CUDA_LIBRARY_DIR}")
     file(GLOB cuda_kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
     target_sources(ferry PRIVATE ${cuda_kernels} $<TARGET_OBJECTS:ferry_cuda_calls>)
     # Machine code for five architectures would otherwise be three quarters of the library.

@@ -714,6 +714,10 @@ FERRY_API FERRY_MUST_CHECK ferry_status ferry_resolve_place(ferry_place *place);
 /* One line on a place's hardware and back end, cut to fit `size`. The wording may change. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_describe(ferry_place place, char *text, size_t size);
 
+/* The same for NVRTC and cuFFT, which this loads: a line with each one's file, or how to get it. A
+ * build without CUDA has no such lines. */
+FERRY_API FERRY_MUST_CHECK ferry_status ferry_describe_libraries(char *text, size_t size);
+
 /* The most threads that work on one call, the caller's included. 0 restores the default:
  * FERRY_THREADS, else the CPUs that the process may run on, within its quota and up to 32. */
 FERRY_API FERRY_MUST_CHECK ferry_status ferry_set_threads(int count);

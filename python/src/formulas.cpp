@@ -33,8 +33,8 @@ View import_operand(nb::handle object, ferry_stream stream) {
     if (PyLong_CheckExact(given)) return {whole_number(object), nullptr};
     if (!PyFloat_CheckExact(given) && !PyComplex_CheckExact(given))
         return import_source(object, stream);
-    const Py_complex value = PyComplex_AsCComplex(given);
-    return {ferry_number(&value, PyFloat_CheckExact(given) ? FERRY_F64 : FERRY_C128), nullptr};
+    const double value[] = {PyComplex_RealAsDouble(given), PyComplex_ImagAsDouble(given)};
+    return {ferry_number(value, PyFloat_CheckExact(given) ? FERRY_F64 : FERRY_C128), nullptr};
 }
 
 // C would take the text to end at a null character.

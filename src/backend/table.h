@@ -112,6 +112,9 @@ typedef struct {
 typedef struct {
     fy_backend local;
 
+    /* Optional. A line on each library that is loaded on first use, which this loads. */
+    void (*describe_libraries)(char *text, size_t size);
+
     /* Starts the driver. With no GPU, it gives FERRY_NO_DEVICE and says why. */
     ferry_status (*count)(int *count);
     bool (*is_started)(void);

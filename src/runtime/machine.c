@@ -35,6 +35,14 @@ ferry_status ferry_describe(ferry_place place, char *text, size_t size) {
     return FERRY_OK;
 }
 
+ferry_status ferry_describe_libraries(char *text, size_t size) {
+    fy_name_call(__func__);
+    FY_TRY(fy_check_text(text, size));
+    *text = '\0';
+    if (fy_gpu.describe_libraries) fy_gpu.describe_libraries(text, size);
+    return FERRY_OK;
+}
+
 ferry_status ferry_set_threads(int count) {
     fy_name_call(__func__);
     if (count < 0 || count > FY_MOST_THREADS)

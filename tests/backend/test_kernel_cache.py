@@ -96,6 +96,16 @@ def test_a_missing_compiler_is_named(compile_with, run):
     )
 
 
+def test_info_names_each_library_or_its_package(compile_with, command):
+    found = dict(
+        line.split(": ", 1) for line in command("info").stdout.splitlines()[1:] if ": " in line
+    )
+    assert os.path.isfile(found["NVRTC"]) and os.path.isfile(found["cuFFT"])
+    missing = {"LD_PRELOAD": MOCK_SYSTEM, "MOCK_NO_NVRTC": "1"}
+    printed = command("info", environment=missing).stdout
+    assert "NVRTC is missing" in printed and "ndferry[cuda]" in printed and "cuFFT: /" in printed
+
+
 def test_in_place_operators_need_no_compiler(device):
     code = "import ferry; a = ferry.zeros(3); a += 2; print(a.numpy().tolist())"
     missing = {**os.environ, "LD_PRELOAD": MOCK_SYSTEM, "MOCK_NO_NVRTC": "1"}

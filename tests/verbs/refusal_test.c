@@ -38,6 +38,7 @@ static void bad_descriptions(void **state) {
     assert_refused(ferry_set_threads(-1), FERRY_OUT_OF_RANGE, "-1");
     assert_refused(ferry_set_staging_limit(1000), FERRY_OUT_OF_RANGE, "4 MiB");
     assert_refused(ferry_describe(FERRY_HOST, NULL, 0), BAD, "text");
+    assert_refused(ferry_describe_libraries(NULL, 0), BAD, "text");
 }
 
 static void bad_subscripts(void **state) {

@@ -7,6 +7,7 @@
 #include "backend/cuda/fft.h"
 #include "backend/cuda/filters.h"
 #include "backend/cuda/launchers.h"
+#include "backend/cuda/library.h"
 #include "backend/cuda/memory.h"
 #include "backend/cuda/pointers.h"
 #include "backend/cuda/streams.h"
@@ -14,10 +15,10 @@
 static ferry_status describe(ferry_place place, char *text, size_t size) {
     struct cudaDeviceProp gpu;
     FY_TRY(fy_cuda_status(cudaGetDeviceProperties(&gpu, fy_gpu_number(place)), "query a GPU"));
-    snprintf(text, size, "%s, sm_%d%d, %.1f GiB; CUDA %d.%d, %s", gpu.name, gpu.major, gpu.minor,
+    snprintf(text, size, "%s, sm_%d%d, %.1f GiB; CUDA %d.%d%s", gpu.name, gpu.major, gpu.minor,
              (double)gpu.totalGlobalMem / (1 << 30), CUDART_VERSION / 1000,
              CUDART_VERSION % 1000 / 10,
-             fy_cuda_check_kernels(place) ? "with no kernels for it in this build" : "cuFFT");
+             fy_cuda_check_kernels(place) ? ", with no kernels for it in this build" : "");
     return FERRY_OK;
 }
 
@@ -126,6 +127,7 @@ const fy_gpu_backend fy_gpu = {
               .compute = fy_cuda_compute,
               /* Large enough to hide the launches, and small beside a GPU's memory. */
               .slab_bytes = 512 * FY_MIB},
+    .describe_libraries = fy_describe_cuda_libraries,
     .count = fy_cuda_count,
     .is_started = fy_cuda_is_started,
     .current = fy_cuda_current,

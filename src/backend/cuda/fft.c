@@ -26,10 +26,8 @@ static atomic_bool is_loaded;
 static fy_fft_cache cache;
 
 static ferry_status load(void) {
-    void *library = fy_open_cuda_library("cufft", CUFFT_VER_MAJOR);
-    if (!library)
-        return FY_FAIL(FERRY_UNSUPPORTED,
-                       "cannot load cuFFT; put its folder in LD_LIBRARY_PATH: %s", dlerror());
+    void *library = NULL;
+    FY_TRY(fy_open_cuda_library(FY_CUFFT, &library));
 #define FIND(name) cufft.name = __extension__(__typeof__(cufft.name)) dlsym(library, "cufft" #name);
     EACH_FUNCTION(FIND)
     return FERRY_OK;

@@ -1,6 +1,5 @@
 #include "backend/cuda/nvrtc.h"
 
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <nvrtc.h>
 #include <stdatomic.h>
@@ -34,13 +33,8 @@ static atomic_bool is_loaded;
         "--device-as-default-execution-space"
 
 static ferry_status load(void) {
-    void *library = fy_open_cuda_library("nvrtc", CUDART_VERSION / 1000);
-    if (!library)
-        return FY_FAIL(
-            FERRY_UNSUPPORTED,
-            "a formula or a filter on a GPU needs NVRTC. Install cuda-nvrtc-%d-%d, or pip's "
-            "nvidia-cuda-nvrtc, and put its folder in LD_LIBRARY_PATH: %s",
-            CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, dlerror());
+    void *library = NULL;
+    FY_TRY(fy_open_cuda_library(FY_NVRTC, &library));
 #define FIND(name) nvrtc.name = __extension__(__typeof__(nvrtc.name)) dlsym(library, "nvrtc" #name);
     EACH_FUNCTION(FIND)
     return FERRY_OK;
