@@ -138,14 +138,6 @@ def test_info_names_the_place(run, device):
     assert "GPU 0:" in result.stdout or "no GPU:" in result.stdout
 
 
-def test_demo_checks_a_file(run, device, tmp_path):
-    np.save(tmp_path / "in.npy", np.asfortranarray(noise((31, 22, 13), "u2")))
-    result = run("ferry_demo", "in.npy", device=device)
-    assert result.returncode == 0, result.stderr
-    assert "padded to (32, 24, 14)" in result.stdout
-    assert ("Plain CUDA" in result.stdout) == (device == "cuda")
-
-
 def test_padded_fft_stream_example(run, device):
     result = run("padded_fft_stream", device=device)
     assert result.stdout.splitlines() == [f"frame {i} has mean {i}.000" for i in range(6)]

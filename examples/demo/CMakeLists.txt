@@ -1,0 +1,5 @@
+add_executable(ferry_demo job.c main.c plain.cu)
+target_link_libraries(ferry_demo PRIVATE ferry_io m)
+if(NOT ferry_has_cuda)
+    set_source_files_properties(plain.cu PROPERTIES LANGUAGE CXX)
+endif()
