@@ -27,8 +27,12 @@ nb::object helper(nb::handle function) {
 }
 
 // A class's attribute, without the cost of an exception where it has none.
-nb::handle of_class(nb::handle object, nb::handle name) {
-    return _PyType_Lookup(Py_TYPE(object.ptr()), name.ptr());
+nb::object of_class(nb::handle object, nb::handle name) {
+#ifdef Py_LIMITED_API
+    return nb::type_lookup(object.type(), name);
+#else
+    return nb::borrow(_PyType_Lookup(Py_TYPE(object.ptr()), name.ptr()));
+#endif
 }
 
 View foreign(std::function<void(const Memory &)> release) {
@@ -146,7 +150,7 @@ bool requires_grad(nb::handle object) {
 
 // The quick way, where the type offers it and its current stream needs no handshake.
 View through_exchange(nb::handle object, ferry_stream stream) {
-    const nb::handle capsule = of_class(object, NAME("__dlpack_c_exchange_api__"));
+    const nb::object capsule = of_class(object, NAME("__dlpack_c_exchange_api__"));
     if (!capsule.is_valid() || !PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api")) return {};
     const auto *exchange = static_cast<DLPackExchangeAPI *>(
         PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
@@ -172,7 +176,7 @@ View from_dlpack(nb::handle object, ferry_stream stream) {
     const nb::object capsule = call(helper(NAME("capsule_of")), object,
                                     reinterpret_cast<uintptr_t>(stream ? stream : legacy_stream));
     // JAX's arrays are immutable, but its capsules do not say so.
-    const bool is_jax = strncmp(Py_TYPE(object.ptr())->tp_name, "jax", 3) == 0;
+    const bool is_jax = of_class(object, NAME("addressable_shards")).is_valid();
     return PyCapsule_IsValid(capsule.ptr(), DLManagedTensorVersioned::name)
                ? consume<DLManagedTensorVersioned>(capsule, is_jax)
                : consume<DLManagedTensor>(capsule, is_jax);
@@ -222,13 +226,12 @@ View import_array(nb::handle object, ferry_stream stream) {
         own.memory->begin_work(stream);
         return own;
     }
-    const bool has_dlpack = of_class(object, NAME("__dlpack__")).is_valid();
     const bool is_numpy = of_class(object, NAME("__array_struct__")).is_valid();
-    if (has_dlpack && !is_numpy)
+    if (!is_numpy && of_class(object, NAME("__dlpack__")).is_valid())
         return of_class(object, NAME("grad_fn")).is_valid() ? from_pytorch(object, stream)
                                                             : from_dlpack(object, stream);
-    if (is_numpy && !has_dlpack && call(helper(NAME("is_opaque_scalar")), object).is(Py_True))
-        return {};
+    const bool is_scalar = is_numpy && !of_class(object, NAME("__array_finalize__")).is_valid();
+    if (is_scalar && call(helper(NAME("is_opaque_scalar")), object).is(Py_True)) return {};
     if (PyObject_CheckBuffer(object.ptr()))
         if (View buffer = from_buffer(object); buffer.memory) return buffer;
     if (View array = from_interface(object, stream); array.memory) return array;

@@ -31,7 +31,7 @@ def test_the_result_is_of_the_inputs_kind_and_order(device):
     for x in (np.asfortranarray(X), Sliced(X), X.astype(">u2")):
         result = ndimage.gaussian_filter(x, 1)
         assert type(result) is np.ndarray and np.abs(result - expected.astype(int)).max() <= 1
-        assert result.flags.f_contiguous == np.isfortran(to_numpy(x))
+        assert result.flags.f_contiguous == to_numpy(x).flags.fnc
     placed = ferry.asarray(X)
     result = ndimage.gaussian_filter(placed, 1)
     assert type(result) is ferry.Array and result.place == placed.place

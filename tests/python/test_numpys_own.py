@@ -10,6 +10,9 @@ ROUNDING = r"Max absolute difference among violations: \S+e-(0[5-9]|1[4-7])"
 # Each of these differs by a rule that docs/python.md states.
 DIFFERENT = {
     "test_rfftn": "an axis is repeated",
+    "test_fftn_out_and_s_interaction": "an axis is repeated",
+    "test_zero_padding_linear_ramp_warns_on_complex_cast": "DID NOT WARN",
+    "test_irfftn_no_axes_from_s_or_0d": "DID NOT WARN",
     "test_s_axes_none": "DID NOT WARN",
     "test_s_axes_none_2D": "DID NOT WARN",
     "test_s_contains_none": "DID NOT WARN",
