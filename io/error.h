@@ -14,6 +14,7 @@ __attribute__((format(printf, 1, 2))) void io_set_system_error(const char *forma
 #define IO_FAIL(...) IO_REFUSE(FERRY_IO_FAILED, __VA_ARGS__)
 #define IO_SYSTEM_FAIL(...) (io_set_system_error(__VA_ARGS__), (ferry_status)FERRY_IO_FAILED)
 #define IO_NO_MEMORY(name) IO_REFUSE(FERRY_NO_MEMORY, "no memory for %s", name)
+#define IO_CHANGED(name) IO_FAIL("%s was changed while it was being read", name)
 #define IO_LACKS(name, library)                                                                    \
     IO_REFUSE(FERRY_UNSUPPORTED, "%s needs %s, which this build lacks; install it and rebuild",    \
               name, library)

@@ -133,7 +133,7 @@ ferry_status io_check_unchanged(int descriptor, const struct stat *then, const c
                               now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
     if (now.st_ino == then->st_ino && (is_untouched || now.st_size > then->st_size))
         return FERRY_OK;
-    return IO_FAIL("%s was changed while it was being read", name);
+    return IO_CHANGED(name);
 }
 
 void io_close_source(io_source *source) {
@@ -201,4 +201,11 @@ ferry_status io_open_source(io_source **source, const char *path) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return IO_SYSTEM_FAIL("cannot open %s", path);
     return io_open_descriptor(source, descriptor, path);
+}
+
+ferry_status io_write_and_close(int descriptor, const void *data, int64_t bytes, const char *name) {
+    if (descriptor < 0) return IO_SYSTEM_FAIL("cannot write %s", name);
+    const ferry_status status = io_write_all(descriptor, data, bytes, 0, name);
+    return close(descriptor) != 0 && status == FERRY_OK ? IO_SYSTEM_FAIL("cannot write %s", name)
+                                                        : status;
 }

@@ -69,4 +69,8 @@ ferry_status io_read_all(int descriptor, void *into, int64_t bytes, int64_t offs
 ferry_status io_write_all(int descriptor, const void *data, int64_t bytes, int64_t offset,
                           const char *name);
 
+/* Writes all of a small file. The descriptor is what `open` has just returned, even if that failed.
+ */
+ferry_status io_write_and_close(int descriptor, const void *data, int64_t bytes, const char *name);
+
 const char *io_temporary_folder(void);

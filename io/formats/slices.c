@@ -117,7 +117,7 @@ ferry_status io_open_slices(io_file *file, const io_array *array, io_access *acc
     if (s.first.dtype != array->info.dtype || s.first.shape.rank + 1 != array->info.shape.rank ||
         memcmp(s.first.shape.dim, array->info.shape.dim + 1,
                (size_t)s.first.shape.rank * sizeof(int64_t)) != 0)
-        return IO_FAIL("%s was changed while it was being read", s.paths[0]);
+        return IO_CHANGED(s.paths[0]);
     IO_TRY(ferry_run_tasks(read_like_first, count - 1, 0, &s));
     return tiff_access_stack(access, &array->info, s.members, count);
 }

@@ -50,7 +50,7 @@ ferry_status io_open_tiff(io_file *file, const io_array *array, io_access *acces
     if (!(own->member.path = strdup(file->path))) return IO_NO_MEMORY(file->path);
     IO_TRY(tiff_list_series(
         &own->contents, &(tiff_taker){keep_series, &(walk){file, NULL, 0, array->where[0]}, 0}));
-    if (!own->member.pages) return IO_FAIL("%s was changed while it was being read", file->path);
+    if (!own->member.pages) return IO_CHANGED(file->path);
     return tiff_access_stack(access, &array->info, &own->member, 1);
 }
 

@@ -95,7 +95,7 @@ static ferry_status find_decoder(stack *s, decoder **found, const tiff_member *m
     IO_TRY(tiff_describe_page(&d->own.handle, &now));
     if (tiff_is_same_form(&now.form, &page->form) && now.strile.row_bytes == page->strile.row_bytes)
         return FERRY_OK;
-    return IO_FAIL("%s was changed while it was being read", member->path);
+    return IO_CHANGED(member->path);
 }
 
 /* A part within its page: its rows, columns and samples. */

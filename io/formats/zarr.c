@@ -138,7 +138,7 @@ ferry_status io_open_zarr(io_file *file, const io_array *array, io_access *acces
     zarr_free_node(&node);
     if (status == FERRY_OK &&
         (now.info.dtype != array->info.dtype || now.info.shape.rank != array->info.shape.rank))
-        status = IO_FAIL("%s was changed while it was being read", path);
+        status = IO_CHANGED(path);
     if (status != FERRY_OK) {
         close(folder);
         return status;

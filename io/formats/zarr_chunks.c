@@ -137,10 +137,7 @@ static ferry_status save_chunk(const zarr_array *z, location *at, io_bytes bytes
         }
         descriptor = openat(z->folder, at->key, flags, 0666);
     }
-    if (descriptor < 0) return IO_SYSTEM_FAIL("cannot write %s", name);
-    const ferry_status status = io_write_all(descriptor, bytes.data, bytes.bytes, 0, name);
-    return close(descriptor) != 0 && status == FERRY_OK ? IO_SYSTEM_FAIL("cannot write %s", name)
-                                                        : status;
+    return io_write_and_close(descriptor, bytes.data, bytes.bytes, name);
 }
 
 static bool covers_chunk(const zarr_array *z, const io_part *part) {

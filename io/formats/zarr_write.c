@@ -126,11 +126,8 @@ static ferry_status write_metadata(const io_output *out, const char *folder, jso
     if (!text) return IO_NO_MEMORY(out->draft.name);
     IO_PRINT(path, "%s/zarr.json", folder);
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    ferry_status status =
-        descriptor < 0 ? IO_SYSTEM_FAIL("cannot write %s", out->draft.name)
-                       : io_write_all(descriptor, text, (int64_t)strlen(text), 0, out->draft.name);
-    if (descriptor >= 0 && close(descriptor) != 0 && status == FERRY_OK)
-        status = IO_SYSTEM_FAIL("cannot write %s", out->draft.name);
+    const ferry_status status =
+        io_write_and_close(descriptor, text, (int64_t)strlen(text), out->draft.name);
     free(text);
     return status;
 }

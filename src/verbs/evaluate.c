@@ -2,10 +2,10 @@
  * writing it would change an operand that is still to be read. */
 #include "verbs/evaluate.h"
 
+#include "plan/blocks.h"
 #include "runtime/limit.h"
 
 /* As cudaMalloc gives. */
-enum { STAND_IN_ALIGNMENT = 256 };
 
 int fy_list_given(const fy_evaluation *e, const ferry_view **views) {
     int count = 0;
@@ -49,7 +49,7 @@ static uint64_t choose_stand_ins(fy_evaluation *e) {
 }
 
 static int64_t stand_in_bytes(const ferry_view *given) {
-    return fy_round_up(fy_view_bytes(given), STAND_IN_ALIGNMENT);
+    return fy_round_up(fy_view_bytes(given), FY_BUFFER_ALIGNMENT);
 }
 
 /* The stand-ins take the order of the lead array, and the copies transpose on the way. */
