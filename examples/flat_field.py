@@ -1,29 +1,14 @@
-"""Flat-field correction of a CT scan in the Data Exchange format: flat_field.py SCAN.h5 OUT.raw"""
+"""Flat-field correction of a CT scan in the Data Exchange format: flat_field.py SCAN.h5 OUT"""
 
 import sys
 
-import h5py
-
 import ferry
 
-
-def main(scan: str, out: str) -> None:
-    with h5py.File(scan) as file:
-        raw, darks, flats = (
-            ferry.asarray(file["exchange"][name]) for name in ("data", "data_dark", "data_white")
-        )
-    attenuation = ferry.compute(
-        "-log((raw - dark) / (flat - dark))",
-        raw=raw,
-        dark=darks.mean(axis=0),
-        flat=flats.mean(axis=0),
-        dtype="float32",
-    )
-    attenuation.numpy().tofile(out)
-    print(f"on {raw.place}, the attenuation reaches {attenuation.max():.4f}")
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    main(sys.argv[1], sys.argv[2])
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
+raw, darks, flats = (
+    ferry.open(sys.argv[1], f"/exchange/{name}") for name in ("data", "data_dark", "data_white")
+)
+dark, flat = (ferry.compute("mean(x)", x=x, axis=0, place="auto") for x in (darks, flats))
+with ferry.create(sys.argv[2], raw.shape, "float32") as out:
+    ferry.compute("-log((raw - dark) / (flat - dark))", raw=raw, dark=dark, flat=flat, out=out)

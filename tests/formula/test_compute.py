@@ -159,8 +159,6 @@ def test_the_flat_field_example(device, data, tmp_path, language):
     command = [sys.executable, ROOT / "examples" / "flat_field.py"]
     if language == "C":
         command = [BUILD / "bin" / "flat_field"]
-        if not command[0].exists():
-            pytest.skip("no HDF5")
     subprocess.run([*command, scan, result], check=True, timeout=HANG_SECONDS)
     with h5py.File(scan) as file:
         raw, dark, flat = (
