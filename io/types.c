@@ -111,7 +111,8 @@ double io_micrometres_in(const char *unit) {
 }
 
 /* Headers quote the unit as it is, so it keeps only what needs no escape in any of them. */
-void io_set_unit(ferry_array_info *info, const char *unit) {
+/* In Ferry's spelling, if it is a known length. */
+static void set_unit(ferry_array_info *info, const char *unit) {
     const int length = find_length(unit);
     IO_PRINT(info->unit, "%s", length < 0 ? unit + strspn(unit, " ") : lengths[length].names[0]);
     for (char *at = info->unit; *at; at++)
@@ -120,7 +121,7 @@ void io_set_unit(ferry_array_info *info, const char *unit) {
 
 void io_set_spacing(ferry_array_info *info, int axis, double spacing, const char *unit) {
     if (axis < 0 || axis >= info->shape.rank || !isfinite(spacing) || spacing <= 0) return;
-    if (!io_has_spacing(info)) io_set_unit(info, unit);
+    if (!io_has_spacing(info)) set_unit(info, unit);
     const double own = io_micrometres_in(info->unit), given = io_micrometres_in(unit);
     info->spacing[axis] = own > 0 && given > 0 && own != given ? spacing * given / own : spacing;
 }

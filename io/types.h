@@ -50,9 +50,6 @@ static inline int io_axis_at(ferry_layout order, int rank, int i) {
 int io_slowest_axis(ferry_layout order, int rank);
 void io_dense_strides(int64_t *stride, ferry_dtype dtype, ferry_shape shape, ferry_layout order);
 
-/* Sets the unit, in Ferry's spelling if it is a known length. */
-void io_set_unit(ferry_array_info *info, const char *unit);
-
 /* 0 for a unit that is not a known length. */
 double io_micrometres_in(const char *unit);
 

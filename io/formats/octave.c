@@ -45,7 +45,8 @@ octave_type octave_type_of(const char *name) {
     return (octave_type){OCTAVE_UNKNOWN, 0};
 }
 
-const char *octave_kind_words(octave_kind kind) {
+/* Words for a kind that is not a dense array, or null. */
+static const char *kind_words(octave_kind kind) {
     switch (kind) {
     case OCTAVE_SCALAR:
     case OCTAVE_MATRIX:
@@ -91,7 +92,7 @@ ferry_status octave_take(const octave_place *place, const io_listing *listing, i
                          octave_kind kind) {
     if (!place->is_listed || kind == OCTAVE_WRAPPER || place->kind == OCTAVE_STRUCT_ARRAY)
         return FERRY_OK;
-    if (octave_kind_words(kind)) io_set_kind(array, "%s", octave_kind_words(kind));
+    if (kind_words(kind)) io_set_kind(array, "%s", kind_words(kind));
     return listing->take(array, listing->user);
 }
 

@@ -28,9 +28,6 @@ typedef struct {
 /* Takes a name such as "float complex matrix". */
 octave_type octave_type_of(const char *name);
 
-/* Words for a kind that is not a dense array, or null. */
-const char *octave_kind_words(octave_kind kind);
-
 /* Where a variable stands, which gives it its name. */
 typedef struct {
     const io_array *outer; /* null at the top */

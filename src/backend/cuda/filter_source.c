@@ -16,7 +16,7 @@ static void write_types(FILE *out, ferry_dtype dst, ferry_dtype src, int rank, b
             fy_type_names[dst], fy_type_names[src], is_wide ? 64 : 32, rank);
 }
 
-int64_t fy_count_passed_weights(const fy_stencil_form *form) {
+static int64_t count_passed_weights(const fy_stencil_form *form) {
     const uint16_t *taps = form->taps;
     if (!form->has_tiles) return FY_MOST_PASSED_WEIGHTS;
     return form->kind == FY_SEPARABLE ? taps[FY_X] + taps[FY_Y] + taps[FY_Z]
@@ -29,7 +29,7 @@ static void write_work(FILE *out, const fy_stencil_form *form) {
             "#define IS_MEDIAN %d\nusing Constant = fy_%s;\nusing Weight = fy_%s;\n"
             "constexpr int PASSED_WEIGHTS = %" PRId64 ";\n",
             form->kind == FY_MEDIAN, work, fy_type_names[fy_weight_type(form)],
-            fy_count_passed_weights(form));
+            count_passed_weights(form));
     write_converter(out, "from_src", form->work_type, form->src_type);
     write_converter(out, "from_work", form->dst_type, form->work_type);
     if (form->kind == FY_MEDIAN)
@@ -63,7 +63,7 @@ static void write_network(FILE *out, const fy_median_network *network) {
 }
 
 static void write_planes(FILE *out, const fy_stencil_form *form, fy_median_network *network) {
-    const int weights = (int)fy_count_passed_weights(form);
+    const int weights = (int)count_passed_weights(form);
     int used = 0;
     fputs("#define USED \"", out);
     for (int i = 0; i < weights; used += form->is_used[i++]) fputc('0' + form->is_used[i], out);

@@ -8,11 +8,10 @@
 #include "plan/median_network.h"
 #include "plan/stencil_kernel.h"
 
-/* The type of the weights that the kernel takes, and how many of them are passed to it. */
+/* The type of the weights that the kernel takes. */
 static inline ferry_dtype fy_weight_type(const fy_stencil_form *form) {
     return form->kind == FY_MEDIAN ? FERRY_F32 : form->work_type;
 }
-int64_t fy_count_passed_weights(const fy_stencil_form *form);
 
 /* `network` is room for a median's, if the form has one. */
 void fy_write_stencil_source(FILE *out, const fy_stencil_form *form, fy_median_network *network);
