@@ -38,6 +38,18 @@ def download(volume: np.ndarray[Any, Any]) -> None:
     check(np.array_equal(ours, volume))
 
 
+def new_arrays(volume: np.ndarray[Any, Any]) -> None:
+    """The manual's edit of .cuda() and .cpu().numpy(), where each call allocates its result."""
+    tensor, wait = torch.from_numpy(volume).cuda(), torch.cuda.synchronize
+    up, down = (
+        lambda: torch.from_dlpack(ferry.asarray(volume)),
+        lambda: ferry.asarray(tensor).numpy(),
+    )
+    compare("up, new", up, {"PyTorch cuda()": lambda: torch.from_numpy(volume).cuda()}, wait=wait)
+    compare("down, new", down, {"PyTorch cpu()": lambda: tensor.cpu().numpy()}, wait=wait)
+    check(torch.equal(up(), tensor) and np.array_equal(down(), volume))
+
+
 def small_transfers() -> None:
     src = np.random.default_rng(1).random(8192, np.float32)
     back, tensor = np.zeros_like(src), torch.zeros(src.shape, device="cuda")
@@ -85,6 +97,7 @@ def main(bench: str) -> None:
     upload("cropped up", parent[4:-4, 4:-4, 4:-4])
     upload("int16 to float up", random.integers(-2048, 2048, volume.shape, np.int16))
     download(volume)
+    new_arrays(volume)
     small_transfers()
     small_calls(bench)
 
