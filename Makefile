@@ -5,6 +5,8 @@ JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 SUITES ?= all bench/seven.tsv
 FUZZ_SECONDS ?= 60
+# The wheel for 3.12 serves every later Python too.
+WHEEL_PYTHONS ?= 3.10 3.11 3.12
 
 # The Python that has what the tests need, or else one of the build's own.
 MODULES = numpy scipy h5py hdf5plugin zarr dask.array tifffile imagecodecs nibabel mrcfile segyio \
@@ -19,7 +21,7 @@ export FERRY_TEST_DATA ?= $(wildcard $(CURDIR)/../shared/data)
 
 BUILD = cmake --build build -j $(JOBS)
 
-.PHONY: all install octave matlab mpi demo bench
+.PHONY: all install octave matlab mpi wheel demo bench
 all:
 	@scripts/need.sh build
 	cmake -S . -B build $(CMAKE_FLAGS)
@@ -38,11 +40,18 @@ mpi:
 	cmake -S . -B build -DFERRY_MPI=ON $(CMAKE_FLAGS)
 	$(BUILD) --target ferry_installed
 
+wheel:
+	@scripts/need.sh conda build
+	JOBS=$(JOBS) CMAKE_FLAGS="$(CMAKE_FLAGS)" scripts/wheel/build.sh $(WHEEL_PYTHONS)
+
 demo:
 	@scripts/need.sh build
 	cmake -S . -B build -DFERRY_BENCH=ON $(CMAKE_FLAGS)
 	$(BUILD) --target ferry_command ferry_demo
-	@build/bin/ferry_demo $${INPUT:+"$$INPUT"}
+	@mkdir -p build/demo
+	@input=$${INPUT:+$$(realpath -ms -- "$$INPUT")} && cd build/demo && \
+	    ../bin/ferry_demo $${input:+"$$input"}
+	@build/bin/ferry show build/demo/planes.tif build/demo/planes.png
 
 bench: python octave
 	cmake -S . -B build -DFERRY_BENCH=ON $(CMAKE_FLAGS)
@@ -58,7 +67,7 @@ bench: python octave
 	PYTHONPATH=build/python $(PYTHON) bench/layouts.py
 	PYTHONPATH=build/python $(PYTHON) bench/map_blocks.py
 
-.PHONY: python everything test test-gpu test-conda-octave sanitize fuzz lint clean
+.PHONY: python everything test test-gpu test-wheel test-conda-octave sanitize fuzz lint clean
 python:
 	@scripts/need.sh build python
 	@$(PYTHON) -I -c '$(MODULES:%=import %;)' 2>/dev/null || { \
@@ -85,9 +94,13 @@ test-gpu: everything
 	FERRY_DEVICE=cuda $(PYTHON) -m pytest -q -rs tests -k cuda
 	scripts/sanitize-gpu.sh build/bin/ferry_tests
 
-# gpuArray in conda-forge's Octave, built with no CUDA. This needs micromamba.
+test-wheel: wheel python
+	FERRY_WHEELS=$(CURDIR)/dist $(PYTHON) -m pytest -q -rs tests/install/test_wheel.py
+
+# gpuArray in conda-forge's Octave, built with no CUDA.
 CONDA = $(CURDIR)/build/conda/environment
 test-conda-octave: python
+	@scripts/need.sh conda
 	test -x $(CONDA)/bin/octave-cli || micromamba create -q -y -p $(CONDA) -c conda-forge octave
 	export PATH="$(CONDA)/bin:$$PATH" OCTAVE_HOME=$(CONDA) FERRY_BUILD=$(CURDIR)/build/conda && \
 	    cmake -S . -B build/conda $(CMAKE_FLAGS) -DFERRY_CUDA=OFF && \
@@ -123,4 +136,4 @@ lint: python
 	scripts/lint.sh $(PYTHON)
 
 clean:
-	rm -rf build
+	rm -rf build dist

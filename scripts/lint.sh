@@ -20,4 +20,4 @@ git ls-files '*.c' '*.cpp' |
 }
 build/linters/bin/ruff format --check .
 build/linters/bin/ruff check .
-build/linters/bin/mypy bench examples python/ferry scripts
+build/linters/bin/mypy bench examples python scripts

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for the named purposes: build, test, python, octave, mpi, fuzz, lint.
+# Installs what is missing for the named purposes: build, test, python, octave, conda, mpi, fuzz, lint.
 set -eu
 
 missing=""
@@ -35,6 +35,12 @@ for purpose in "$@"; do
     python)
         want python3-venv python3 -c "import ensurepip"
         want python3-dev has_python_h
+        ;;
+    conda)
+        command -v micromamba >/dev/null || {
+            echo "This needs micromamba, from https://mamba.readthedocs.io" >&2
+            exit 1
+        }
         ;;
     mpi)
         want libopenmpi-dev command -v mpicc

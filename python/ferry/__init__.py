@@ -1,10 +1,10 @@
-"""Fast, correct copies of N-d arrays between host memory and NVIDIA GPUs.
+"""Copies, formulas, filters and resampling for N-d arrays of any size, on NVIDIA GPUs or the CPU.
 
 Every function takes anything with DLPack, the buffer protocol or __cuda_array_interface__, and
 arrays that can only be sliced, such as those of h5py and Zarr.
 """
 
-from . import _core, fft, ndimage
+from . import _core, _cuda_libraries, fft, ndimage
 from ._array import Array
 from ._blocks import map_blocks, set_memory_limit
 from ._compute import compute
@@ -19,6 +19,7 @@ from ._progress import progress
 from ._stage import Stream
 from ._texture import Texture
 
+_cuda_libraries.load()
 asarray.__module__ = __name__  # pickles name it, so they must not depend on its file
 
 __version__ = _core.version()
