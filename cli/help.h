@@ -2,7 +2,7 @@
 
 static const char help_text[] =
     "Usage:\n"
-    "  ferry info [FILE]      the devices; or a file's arrays, with shape, type and spacing\n"
+    "  ferry info [FILE]      the devices and libraries; or a file's arrays, types and spacing\n"
     "  ferry convert IN OUT   slices, permutes, pads and converts, in that order\n"
     "      --slice S          NumPy's notation, such as '10:20, :, ::-1'\n"
     "      --permute 2,1,0    as numpy.transpose\n"
