@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.binding import BUILD, HANG_SECONDS, ROOT, library
+from support.installation import output
 
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = sys.path[0]
@@ -44,6 +45,14 @@ def git_url(tmp_path_factory):
     ):
         subprocess.run([*git, *command], cwd=ROOT, check=True)
     return folder.as_uri()
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """An installation of the build."""
+    folder = tmp_path_factory.mktemp("prefix")
+    output("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -1,43 +1,16 @@
 """The installed library, as another project uses it."""
 
-import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-import h5py
-import numpy as np
 import pytest
-from numpy.testing import assert_allclose
-from scipy.ndimage import gaussian_filter
 
-from support.binding import BUILD, ROOT
-from support.manual import code_blocks
+from support.binding import ROOT
+from support.installation import compile_and_run, output
 
 CONSUMER, EXPORTS = Path(__file__).parent / "consumer", Path(__file__).parent / "exports.txt"
-
-
-def output(*command, **environment):
-    result = subprocess.run(
-        command, env={**os.environ, **environment}, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    output("cmake", "--install", BUILD, "--prefix", folder)
-    return folder
-
-
-def compile_and_run(prefix, compiler, source, program, package_name="ferry"):
-    package = next(prefix.rglob("ferry.pc")).parent
-    flags = output("pkg-config", "--cflags", "--libs", package_name, PKG_CONFIG_PATH=str(package))
-    output(*compiler, source, "-o", program, *flags.split(), "-lm")
-    return output(program, LD_LIBRARY_PATH=str(package.parent))
 
 
 def build_consumer(folder, *options):
@@ -165,81 +138,6 @@ def test_a_stencil_is_vectorised_and_needs_no_executable_stack(prefix, tmp_path,
     compile_and_run(prefix, [*compiler.split(), f"-fopt-info-vec={report}"], source, program)
     assert "-O0" in compiler or re.search(r"stencil.c:4:.*loop vectorized", report.read_text())
     assert re.search(r"GNU_STACK.* RW ", output("readelf", "-lW", program))
-
-
-def test_readme_program(prefix, tmp_path):
-    source = tmp_path / "readme.c"
-    lines = code_blocks("README.md", "c")[0]
-    source.write_text(f"""#include <ferry/ferry.h>
-        #include <stdio.h>
-        int16_t scan[80][20][10];
-        int main(void) {{ {lines} printf("%d[%s]", h.status, ferry_error()); }}""")
-    assert compile_and_run(prefix, ["cc"], source, tmp_path / "readme") == "0[]"
-
-
-@pytest.mark.parametrize(
-    "page", ["guide", "kernels", "from-cuda", "formulas", "filters", "large-volumes"]
-)
-def test_the_manuals_programs(prefix, tmp_path, page):
-    programs = code_blocks(f"docs/{page}.md", "c")
-    assert programs
-    for program in programs:
-        (tmp_path / "main.c").write_text(program)
-        assert (
-            compile_and_run(
-                prefix, ["cc", "-Wall", "-Werror"], tmp_path / "main.c", tmp_path / "main"
-            )
-            == ""
-        )
-
-
-def test_the_manuals_program_on_files(prefix, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("main.c").write_text(code_blocks("docs/files.md", "c")[0])
-    compile_and_run(prefix, ["cc", "-Wall", "-Werror"], "main.c", tmp_path / "main", "ferry-io")
-    expected = gaussian_filter(np.full((40, 60, 80), 7.0), (1, 2, 2), mode="constant")
-    assert_allclose(pytest.importorskip("tifffile").imread("smooth.tif"), expected, 1e-6)
-
-
-def test_the_manuals_mpi_program(prefix, tmp_path):
-    if not any(prefix.rglob("libferry_mpi.so")):
-        pytest.skip("no MPI")
-    (tmp_path / "main.c").write_text(code_blocks("docs/mpi.md", "c")[0])
-    command = ["mpicc", "-Wl,--no-as-needed", "-lferry_mpi"]
-    assert compile_and_run(prefix, command, tmp_path / "main.c", tmp_path / "main") == ""
-
-
-def run_the_manuals_commands(prefix, tmp_path, number):
-    script = code_blocks("docs/command.md", "sh")[number]
-    output(
-        "bash",
-        "-euo",
-        "pipefail",
-        "-c",
-        f"cd {tmp_path}\n{script}",
-        PATH=f"{prefix}/bin:{os.environ['PATH']}",
-    )
-
-
-def test_the_manuals_commands(prefix, tmp_path):
-    run_the_manuals_commands(prefix, tmp_path, 0)
-    assert (tmp_path / "spectrum.png").exists()
-
-
-def test_the_manuals_sinograms(prefix, tmp_path, data):
-    shutil.copy(data / "formats" / "hdf5" / "tooth.h5", tmp_path)
-    run_the_manuals_commands(prefix, tmp_path, 1)
-    with h5py.File(tmp_path / "tooth.h5") as file:
-        raw, flat, dark = (file[f"exchange/data{end}"][()] for end in ("", "_white", "_dark"))
-    wanted = -np.log((raw - dark.mean(0)) / (flat.mean(0) - dark.mean(0))).transpose(1, 0, 2)
-    found = pytest.importorskip("tifffile").imread(tmp_path / "sinograms.tif")
-    assert_allclose(found, wanted, atol=1e-5, strict=True)
-
-
-def test_the_reference_names_every_function():
-    pages = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in ("reference", "mpi"))
-    names = EXPORTS.read_text().split()
-    assert [name for name in names if name[-1] != "_" and not re.search(rf"{name}\b", pages)] == []
 
 
 def test_command_finds_its_library(prefix):

@@ -1,37 +1,35 @@
-"""pip installs the package in each way, and the README's example then runs. It needs an index."""
+"""pip builds the package from source, and the README's jobs then run. It needs an index."""
 
 import os
-import subprocess
 import sys
 
 import pytest
 
+from support import readme
 from support.binding import ROOT
-from support.manual import code_blocks
+from support.installation import output
 
 # The suite has already built the CUDA code, which takes minutes.
-CPU_ONLY = {"CMAKE_ARGS": os.environ.get("CMAKE_ARGS", "-DFERRY_CUDA=OFF"), "PYTHONPATH": ""}
-
-
-def call(*command, folder):
-    environment = {**os.environ, **CPU_ONLY, "FERRY_DEVICE": ""}
-    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+CPU_ONLY = {
+    "CMAKE_ARGS": os.environ.get("CMAKE_ARGS", "-DFERRY_CUDA=OFF"),
+    "PYTHONPATH": "",
+    "FERRY_DEVICE": "",
+}
 
 
 @pytest.fixture(scope="module")
-def dist(tmp_path_factory):
+def sdist(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    call(sys.executable, "-m", "build", "--outdir", folder, ROOT, folder=folder)
-    return folder
+    output(sys.executable, "-m", "build", "--sdist", "--outdir", folder, ROOT, **CPU_ONLY)
+    return next(folder.glob("*.tar.gz"))
 
 
-@pytest.mark.parametrize("source", ["*.whl", "*.tar.gz", "git"])
-def test_the_readmes_example_runs(git_url, dist, tmp_path, source):
-    package = f"git+{git_url}" if source == "git" else next(dist.glob(source))
-    call(sys.executable, "-m", "venv", "venv", folder=tmp_path)
-    call("venv/bin/pip", "install", "-q", package, folder=tmp_path)
-    example = code_blocks("README.md", "python")[0]
-    assert call("venv/bin/python", "-c", example, folder=tmp_path) == "(128, 64, 33) 240000.0\n"
+@pytest.mark.parametrize("source", ["sdist", "git"])
+def test_the_readmes_jobs_run(git_url, sdist, tmp_path, source):
+    programs = tmp_path / "venv" / "bin"
+    output(sys.executable, "-m", "venv", programs.parent, **CPU_ONLY)
+    package = f"git+{git_url}" if source == "git" else sdist
+    output(programs / "pip", "install", "-q", package, folder=tmp_path, **CPU_ONLY)
+    readme.check_python_job(programs / "python", tmp_path, **CPU_ONLY)
+    readme.check_shell_job(programs, tmp_path, **CPU_ONLY)
     assert next(tmp_path.glob("venv/lib/*/site-packages/ferry/py.typed"))

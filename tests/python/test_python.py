@@ -21,7 +21,6 @@ from numpy.testing import assert_array_equal
 
 import ferry
 from support.binding import HANG_SECONDS
-from support.manual import code_blocks
 from support.strategies import DTYPES, REALS, arrays, full_shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")
@@ -357,12 +356,6 @@ def test_fft_into_single_precision(device):
     x, out = np.arange(24).reshape(4, 6), np.zeros((5, 5), "c8")
     ferry.fft.rfftn(x, (ferry.fft.fast_size(5), 8), out=out)
     np.testing.assert_allclose(out, np.fft.rfftn(x, (5, 8), (0, 1)), atol=1e-4)
-
-
-def test_the_manuals_code(device):
-    names = {}
-    exec("".join(code_blocks("docs/python.md", "python")), names)
-    assert names["i"] == 8
 
 
 def test_the_gil_is_released():
