@@ -12,6 +12,7 @@
 #include "job.h"
 
 #define RESULT "turned.h5"
+#define PLAIN_RESULT "turned_plainly.raw"
 #define PICTURE "planes.tif"
 #define TOLERANCE 1e-5
 
@@ -64,7 +65,7 @@ static int show_progress(double done, void *shown) {
     return 0;
 }
 
-/* Neither time includes a commit, which waits for the disk if it replaces an old result. */
+/* The time omits the commit, which waits for the disk if it replaces an old result. */
 static double time_ferry(ferry_view scan) {
     int marks = 0;
     printf("Progress:   ");
@@ -79,8 +80,8 @@ static double time_ferry(ferry_view scan) {
     return elapsed;
 }
 
-/* From file to file too, and with Ferry's own reader and writer. It leaves the result in `floats`.
- */
+/* From file to file too. Ferry reads for it, so that any format will do, and it writes raw floats.
+ * It leaves them in `floats`. */
 static double time_plain(ferry_view floats, ferry_view sample, int on_gpu) {
     const int64_t *n = sample.shape.dim;
     const double start = seconds();
@@ -88,10 +89,12 @@ static double time_plain(ferry_view floats, ferry_view sample, int on_gpu) {
     const char *fault =
         smooth_and_rotate_plainly(floats.data, (int)n[0], (int)n[1], (int)n[2], on_gpu);
     if (fault) errx(EXIT_FAILURE, "the plain way failed: %s", fault);
-    ferry_view out = ferry_create("plain.h5", FERRY_F32, sample.shape, NULL);
-    require(ferry_copy(out, floats, NULL));
+    const size_t count = (size_t)count_of(floats);
+    FILE *out = fopen(PLAIN_RESULT, "wb");
+    if (!out || fwrite(floats.data, sizeof(float), count, out) != count || fclose(out) != 0)
+        err(EXIT_FAILURE, "cannot write %s", PLAIN_RESULT);
     const double elapsed = seconds() - start;
-    ferry_free(&out);
+    remove(PLAIN_RESULT);
     return elapsed;
 }
 
