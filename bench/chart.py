@@ -1,74 +1,71 @@
-"""Draws docs/speed.svg: ferry_bench all | python bench/chart.py > docs/speed.svg"""
+"""Draws the chart from the manual's tables: python bench/chart.py > docs/speed.svg"""
 
-import sys
+import re
+from pathlib import Path
+from typing import NamedTuple
 
-# A label; then the rows whose times are the ceiling's, Ferry's and plain CUDA's.
-Row = tuple[str, str]
-JOBS: list[tuple[str, Row, Row, Row]] = [
-    (
-        "1 GiB up",
-        ("transfers", "pageable 1 GiB dense, up"),
-        ("transfers", "pageable 1 GiB dense, up"),
-        ("versus", "1 GiB up"),
-    ),
-    (
-        "1 GiB down",
-        ("transfers", "pageable 1 GiB dense, down"),
-        ("transfers", "pageable 1 GiB dense, down"),
-        ("versus", "1 GiB down"),
-    ),
-    (
-        "64 MB up, padded",
-        ("transfers", "pageable 64 MB dense, up"),
-        ("versus", "pad from pageable memory"),
-        ("versus", "pad from pageable memory"),
-    ),
-    (
-        "512³ into a texture",
-        ("textures", "fill 512^3 from pageable memory"),
-        ("textures", "fill 512^3 from pageable memory"),
-        ("textures", "the same by cudaMemcpy3D"),
-    ),
-    (
-        "Up, FFT and down",
-        ("pipeline", "volumes, pageable"),
-        ("pipeline", "volumes, pageable"),
-        ("versus", "volumes, pageable"),
-    ),
-]
-LEFT, WIDTH, TOP, PITCH, BAR = 150, 440, 52, 46, 17
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 
 
-def text(x: float, y: float, words: str, anchor: str = "start") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
+class Bar(NamedTuple):
+    label: str
+    peer: str
+    row: str  # how the first table row with its figure starts
+    column: int
+
+
+GROUPS = {
+    "Between NumPy and the GPU": [
+        Bar("Upload", "PyTorch or CuPy", "Up |", 2),
+        Bar("Download", "PyTorch or CuPy", "Down |", 2),
+    ],
+    "On the GPU": [
+        Bar("Formulas", "torch.compile or cupy.fuse", "The better of `torch.compile`", 1),
+        Bar("FFTs", "PyTorch or CuPy", "The input is ready", 2),
+        Bar("Gaussian", "CuPy", "Gaussian, sigma", 2),
+        Bar("Convolution", "CuPy", "Convolution, 3", 2),
+        Bar("Median", "CuPy", "Median, 3", 2),
+        Bar("Rotation, linear", "CuPy", "Rotation, order 1", 2),
+        Bar("Rotation, cubic", "CuPy", "Rotation, order 3", 2),
+        Bar("Richardson-Lucy", "CuPy", "Richardson-Lucy", 2),
+    ],
+    "Whole jobs": [
+        Bar("Gaussian, NumPy to NumPy", "CuPy in slabs", "Gaussian of 1024", 3),
+        Bar("Gaussian, file to file", "a script with CuPy", "The median of the eight", 2),
+        Bar("Gaussian on 14 CPU threads", "SciPy on one", "Gaussian |", 1),
+    ],
+}
+WIDTH, LEFT, LONGEST, PITCH = 760, 205, 410, 21
+
+
+def figure_of(bar: Bar, lines: list[str]) -> str:
+    row = next(line for line in lines if line.startswith(f"| {bar.row}"))
+    return str(re.findall(r"[\d.]+", row.split("|")[1 + bar.column])[0])
+
+
+def text(x: float, y: float, words: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{words}</text>'
 
 
 def main() -> None:
-    lines = sys.stdin.read().splitlines()
-    card = next(line for line in lines if line.startswith("# GPU")).split(": ")[1].split(",")[0]
-    rows = [line.split("\t") for line in lines if line.count("\t") == 5]
-    times = {(row[0], row[4]): (float(row[2]), float(row[3])) for row in rows if row[0] != "suite"}
-    height = TOP + PITCH * len(JOBS)
-    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}"')
+    lines = PAGE.read_text().splitlines()
+    figures = {bar: figure_of(bar, lines) for bars in GROUPS.values() for bar in bars}
+    unit = LONGEST / max(map(float, figures.values()))
+    height = PITCH * (3 + len(GROUPS) + len(figures))
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"')
     print(' font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="#fff"/>')
-    print(
-        text(10, 22, f"Pageable host memory and an {card}, as a share of the pinned link's speed")
-    )
-    print(f'<path d="M{LEFT + WIDTH} {TOP - 8}V{height - 6}" stroke="#999" stroke-dasharray="4"/>')
-    print(text(LEFT + WIDTH, TOP - 12, "1.0", "middle"))
-    for i, (label, ceiling, ours, theirs) in enumerate(JOBS):
-        y, best = TOP + PITCH * i, times[ceiling][1]
-        plain = times[theirs][1 if theirs[0] == "versus" else 0]
-        print(text(LEFT - 8, y + BAR + 4, label, "end"))
-        for name, time, colour in (
-            ("Ferry", times[ours][0], "#1668a8"),
-            ("plain CUDA", plain, "#aaa"),
-        ):
-            length = WIDTH * best / time
-            size = f'width="{length:.0f}" height="{BAR - 1}"'
-            print(f'<rect x="{LEFT}" y="{y}" {size} fill="{colour}"/>')
-            print(text(LEFT + length + 5, y + BAR - 4, f"{best / time:.2f} {name}"))
-            y += BAR
+    print(text(10, 22, "Ferry's typical speed-up, with an H100. The dashed line is the peer."))
+    y = 2 * PITCH
+    for title, bars in GROUPS.items():
+        print(text(10, y + 14, title, 'font-weight="bold"'))
+        y += PITCH
+        for bar in bars:
+            length = unit * float(figures[bar])
+            print(text(LEFT - 8, y + 13, bar.label, 'text-anchor="end"'))
+            print(f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="17" fill="#1668a8"/>')
+            print(text(LEFT + length + 6, y + 13, f"{figures[bar]} × {bar.peer}"))
+            y += PITCH
+    print(f'<path d="M{LEFT + unit:.0f} {3 * PITCH - 4}V{y}" stroke="#999" stroke-dasharray="4"/>')
     print("</svg>")
 
 

@@ -1,10 +1,12 @@
 """The manual's links and lists."""
 
 import re
+import sys
 
 import pytest
 
 from support.binding import ROOT
+from support.installation import output
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -24,6 +26,11 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_chart_has_the_pages_figures():
+    chart = (ROOT / "docs" / "speed.svg").read_text()
+    assert output(sys.executable, ROOT / "bench" / "chart.py") == chart
 
 
 def test_the_reference_names_every_function():
