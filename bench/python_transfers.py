@@ -41,10 +41,13 @@ def download(volume: np.ndarray[Any, Any]) -> None:
 def new_arrays(volume: np.ndarray[Any, Any]) -> None:
     """The manual's edit of .cuda() and .cpu().numpy(), where each call allocates its result."""
     tensor, wait = torch.from_numpy(volume).cuda(), torch.cuda.synchronize
-    up, down = (
-        lambda: torch.from_dlpack(ferry.asarray(volume)),
-        lambda: ferry.asarray(tensor).numpy(),
-    )
+
+    def up() -> Any:
+        return torch.from_dlpack(ferry.asarray(volume))
+
+    def down() -> Any:
+        return ferry.asarray(tensor).numpy()
+
     compare("up, new", up, {"PyTorch cuda()": lambda: torch.from_numpy(volume).cuda()}, wait=wait)
     compare("down, new", down, {"PyTorch cpu()": lambda: tensor.cpu().numpy()}, wait=wait)
     check(torch.equal(up(), tensor) and np.array_equal(down(), volume))
