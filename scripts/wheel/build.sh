@@ -28,7 +28,7 @@ export CMAKE_ARGS="-DFERRY_EXPAT_LIBRARY=$tools/lib/libexpat.a -DCMAKE_INSTALL_R
     -DFERRY_CUDA_LIBRARY_DIR=/usr/local/cuda/lib64 ${CMAKE_FLAGS:-}"
 
 mkdir -p dist
-rm -f dist/ndferry-*.whl
+rm -f dist/ndferry-*.whl "$work/cmake/CMakeCache.txt" # the cache would keep the last CMAKE_FLAGS
 for version in "$@"; do
     python=$work/python$version
     [ -x "$python/bin/pip" ] || micromamba create -q -y -p "$python" -c conda-forge "python=$version" pip
